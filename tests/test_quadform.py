@@ -179,6 +179,14 @@ def test_extreme_scales(dtype, s_scale, k_scale):
     check(s * s_scale, k * k_scale)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("order", [2, 12, 27, 40, 80])
+def test_k_near_the_largest_float(order, dtype):
+    s, k = noise((2, 140, order), dtype), noise((2, order, order), dtype, seed=1)
+    k[1, 0, -1] = k[1, -1, 0] = 0.9 * np.finfo(dtype).max
+    check(gl.asarray(s / 1024), gl.asarray(k))
+
+
 @pytest.mark.parametrize("order", [32, 72, 256])
 def test_positive_data_gathers_no_bias(order):
     s, k = (abs(a.real) + 1j * abs(a.imag) for a in operands(40, order, "complex64"))

@@ -34,6 +34,36 @@ INLINE ELEMENT add_term(ELEMENT form, ELEMENT t, ELEMENT s) {
     return mul_add(t, conj(NORMS ? t : s), form);
 }
 
+template <class Value> INLINE Value converted(ELEMENT value) {
+    return from_parts<Value>(real_part(value), imag_part(value));
+}
+
+using wide = choose<is_complex<ELEMENT>, complex128, double>;
+
+// The form in NumPy's order and in double precision, for where a faster way runs out of range.
+INLINE ELEMENT plain_form(const ELEMENT *row, int64_t stride, const global_matrix &k) {
+    wide form{};
+#pragma unroll 1
+    for (int j = 0; j < k.columns(); j++) {
+        wide sum{};
+#pragma unroll 1
+        for (int i = 0; i < k.rows(); i++)
+            sum = mul_add(converted<wide>(row[i * stride]), converted<wide>(k(i, j)), sum);
+        form = mul_add(sum, conj(converted<wide>(row[j * stride])), form);
+    }
+    return from_parts<ELEMENT>(real_part(form), imag_part(form));
+}
+
+// Folding K can overflow where the form does not.
+INLINE ELEMENT mended(ELEMENT form, const gl_quadform_arguments &arguments, int64_t member,
+                      int64_t row) {
+    const gl_stack &s = arguments.s;
+    if (!FOLDED || isfinite(real_part(form)))
+        return form;
+    return plain_form(stack_member<ELEMENT>(s, member) + row * s.row_stride, s.column_stride,
+                      {arguments, member});
+}
+
 // One member of the stack of results.
 struct results {
     using type = choose<REAL_RESULT, real_of<ELEMENT>, ELEMENT>;

@@ -1,7 +1,6 @@
 // The product of outer.cuh on the double-precision tensor cores.
 #include "quadform/outer.cuh"
 
-using wide = choose<is_complex<ELEMENT>, complex128, double>;
 using coefficients = coefficient_tile<wide, GL_QUADFORM_OUTER_STEPS(ORDER, PARTS)>;
 using warp_sums = double[TILES][4];
 

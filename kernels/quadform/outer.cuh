@@ -38,10 +38,6 @@ INLINE global_matrix member_of_k(const gl_quadform_arguments &arguments, int64_t
     return k;
 }
 
-template <class Value> INLINE Value converted(ELEMENT value) {
-    return from_parts<Value>(real_part(value), imag_part(value));
-}
-
 template <class Value> INLINE Value times_i(Value value) {
     return from_parts<Value>(-imag_part(value), real_part(value));
 }

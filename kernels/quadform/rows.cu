@@ -70,5 +70,5 @@ extern "C" __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int r = 0; r < THREAD_ROWS; r++)
         if (int row = r * THREADS + threadIdx.x; row < rows)
-            out.store(first + row, forms[r]);
+            out.store(first + row, mended(forms[r], arguments, member, first + row));
 }

@@ -54,7 +54,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS)
 #pragma unroll
                 for (int other = 1; other < TEAM_WARPS; other++)
                     form = form + shares[other][row];
-                out.store(first + row, form);
+                out.store(first + row, mended(form, arguments, member, first + row));
             }
         if (!more)
             break;
