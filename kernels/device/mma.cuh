@@ -12,6 +12,11 @@ constexpr int MMA_ROWS = 16, MMA_COLUMNS = 8, QUAD = 4;
 INLINE int quad_index() { return threadIdx.x % WARP / QUAD; }
 INLINE int quad_lane() { return threadIdx.x % QUAD; }
 
+INLINE float sum_in_quad(float value) {
+    value += shuffle_xor(value, 1);
+    return value + shuffle_xor(value, 2);
+}
+
 // The tensor cores take a complex number as two real ones.
 template <class T> constexpr int parts_of = is_complex<T> ? 2 : 1;
 

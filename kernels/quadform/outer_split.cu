@@ -30,11 +30,6 @@ struct scaling {
     float unit, least_size;
 };
 
-INLINE float sum_in_quad(float value) {
-    value += shuffle_xor(value, 1);
-    return value + shuffle_xor(value, 2);
-}
-
 // A warp splits a tile where it lies, and returns the scaling of the lane's column.
 INLINE scaling split_tile(coefficients &tile) {
     int lane = threadIdx.x % WARP, first_part = lane - quad_index() % RESULT_PARTS * QUAD;

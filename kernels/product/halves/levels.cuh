@@ -42,8 +42,7 @@ template <int COUNT> INLINE float level_in_quad(const T (&items)[COUNT]) {
         const float size = fmaxf(max_norm(item) * scale, FULL_PRECISION);
         sum += !fits ? -infinity<float>() : largest == 0 ? LEVEL_OF_ZEROS : __log2f(size);
     }
-    sum += shuffle_xor(sum, 1);
-    return (sum + shuffle_xor(sum, 2)) * (1.0f / (COUNT * QUAD));
+    return sum_in_quad(sum) * (1.0f / (COUNT * QUAD));
 }
 
 template <int WARPS> INLINE float least_in_block(float value, float (&of_warps)[WARPS]) {
