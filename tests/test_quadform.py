@@ -193,13 +193,22 @@ def test_positive_data_gathers_no_bias(order):
     check(s, k)
 
 
-@pytest.mark.parametrize("order", [16, 32])
-def test_one_dominant_term(order):
-    """Just below a tie of half precision, the low half is as large as it can be."""
-    s = noise((30_000, order), "complex64") * 1e-4
-    s[:, 3] = np.linspace(1, 1.1, len(s))
-    k = np.eye(order, dtype="complex64") * (1 + 2.0**-11 - 2.0**-23)
-    assert worst_error(gl.quadform(s, k), s, k) <= 4
+@pytest.mark.parametrize("card_name", ["all", "geforce"])
+@pytest.mark.parametrize("dtype", SINGLE)
+@pytest.mark.parametrize("order", [16, 32, 48, 64, 86, 150, 256])
+def test_one_dominant_term(order, dtype, card_name):
+    """Next to a tie of half precision, the low half is as large as it can be."""
+    rows, random = 2000, np.random.default_rng(0)
+
+    def near_ties(count):
+        ties = 1 + random.integers(0, 16, count) * 2.0**-10 + 2.0**-11
+        return ties + random.integers(-8, 9, count) * 2.0**-23
+
+    s = noise((rows, order), dtype) * 1e-5
+    s[np.arange(rows), np.arange(rows) % order] = near_ties(rows)
+    k = np.diag(near_ties(order)).astype(dtype)
+    with features(CARDS[card_name]):
+        check(gl.asarray(s), gl.asarray(k))
 
 
 @pytest.mark.parametrize("dtype", FLOATING)

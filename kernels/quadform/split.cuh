@@ -1,5 +1,6 @@
 // A warp's share in single precision, on the half-precision tensor cores. Each value is a high and
-// a low half in a power-of-two unit, and a product is high x low + low x high + high x high.
+// a low half in a power-of-two unit, and a product takes all four pairs. Without low x low, a form
+// in which one real product dominates could err by 5 eps.
 //
 // Other instructions take their turns from mma's, so none is repeated: a warp splits one slice of
 // its rows into registers, and keeps it there for all the strips of that slice of K. Each pair of
@@ -7,10 +8,6 @@
 #pragma once
 
 #include "quadform/share.cuh"
-
-// Up to here there is time for low x low too. It matters only to a form in which one real product
-// dominates, whose error can otherwise reach 5 eps.
-constexpr int MEMORY_BOUND_WIDTH = 32;
 
 template <class Value> struct split_rows {
     static constexpr int STEPS = split_strip<Value>::STEPS;
@@ -130,8 +127,7 @@ INLINE void sum_share(const warp_share &share, const split_strip<Value> *strips)
         const split_strip<Value> &next = strips[min(strip + 1, last)];
         packet<float, 2> units = strips[strip].units[quad_lane()];
         typename operand::sums products = {};
-        if (WIDTH <= MEMORY_BOUND_WIDTH)
-            s.multiply(LOW_HALF, low, products);
+        s.multiply(LOW_HALF, low, products);
         s.multiply(HIGH_HALF, low, products);
         operand::read(low, next, LOW_HALF);
         s.multiply(LOW_HALF, high, products);
