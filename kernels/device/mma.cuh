@@ -225,26 +225,33 @@ template <int KEPT> INLINE void raise_registers() {
     asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(KEPT));
 }
 
+// Lets group products read what this thread wrote to shared memory. A barrier must follow.
+INLINE void publish_to_groups() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
 // Keeps the compiler from moving a use of the sums across this point.
-INLINE void pin_sums(float (&c)[GROUP_SUMS]) {
+template <int SUMS> INLINE void pin_sums(float (&c)[SUMS]) {
 #pragma unroll
     for (float &sum : c)
         asm volatile("" : "+f"(sum)::"memory");
 }
 
-INLINE void begin_group_products(float (&c)[GROUP_SUMS]) {
-    pin_sums(c);
+template <class... Sums> INLINE void begin_group_products(Sums &...c) {
+    (pin_sums(c), ...);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
 
 #define FOUR_SUMS(i) "+f"(c[i]), "+f"(c[i + 1]), "+f"(c[i + 2]), "+f"(c[i + 3])
 #define SIXTEEN_SUMS(i) FOUR_SUMS(i), FOUR_SUMS(i + 4), FOUR_SUMS(i + 8), FOUR_SUMS(i + 12)
 
+INLINE uint64_t describe_lines(const uint16_t *first, int pitch) {
+    const uint64_t swizzled = 1ull << 62;
+    return swizzled | uint64_t(pitch / 16) << 32 | shared_address(first) / 16;
+}
+
 // Starts C = A B, plus C if `adding`. A is held as for mma_fp16. B's columns are swizzled lines in
 // shared memory, in sets that lie `pitch` bytes apart.
 INLINE void group_mma_fp16(float (&c)[GROUP_SUMS], const unsigned (&a)[4], const uint16_t *b,
                            int pitch, bool adding) {
-    const uint64_t swizzled = 1ull << 62, layout = swizzled | uint64_t(pitch / 16) << 32;
     asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %69, 0;"
                  "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {"
                  "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"
@@ -253,7 +260,20 @@ INLINE void group_mma_fp16(float (&c)[GROUP_SUMS], const unsigned (&a)[4], const
                  "%48,%49,%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
                  "}, {%64,%65,%66,%67}, %68, adding, 1, 1, 0; }"
                  : SIXTEEN_SUMS(0), SIXTEEN_SUMS(16), SIXTEEN_SUMS(32), SIXTEEN_SUMS(48)
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(layout | shared_address(b) / 16),
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(describe_lines(b, pitch)),
+                   "r"(int(adding)));
+}
+
+// The same for 64 columns.
+INLINE void group_mma_fp16(float (&c)[GROUP_SUMS / 2], const unsigned (&a)[4], const uint16_t *b,
+                           int pitch, bool adding) {
+    asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %37, 0;"
+                 "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {"
+                 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"
+                 "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
+                 "}, {%32,%33,%34,%35}, %36, adding, 1, 1, 0; }"
+                 : SIXTEEN_SUMS(0), SIXTEEN_SUMS(16)
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(describe_lines(b, pitch)),
                    "r"(int(adding)));
 }
 
@@ -261,9 +281,10 @@ INLINE void commit_group_products() {
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-INLINE void await_group_products(float (&c)[GROUP_SUMS]) {
-    asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-    pin_sums(c);
+// Waits for all but the latest PENDING committed groups.
+template <int PENDING = 0, class... Sums> INLINE void await_group_products(Sums &...c) {
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
+    (pin_sums(c), ...);
 }
 
 // In shared memory. A round ends once its threads have arrived and its expected bytes are copied.
