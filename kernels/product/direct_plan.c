@@ -73,6 +73,17 @@ static void fill_card(gl_direct_plan *plan, int multiprocessors, int block_bits,
                            : 1;
 }
 
+/* Whether it is a large matrix times a vector. */
+static bool is_by_vector(const gl_direct_plan *plan) {
+    return plan->columns == 1 && plan->rows > 1;
+}
+
+/* Few lanes keep many loads in flight for each, but they should read whole sectors together. */
+static int64_t lanes_for_row(int64_t length) {
+    enum { MOST_STEPS = 6, SECTOR_LANES = 8 };
+    return gl_max(gl_ceil_div(length, MOST_STEPS), gl_min(length / 2, SECTOR_LANES));
+}
+
 /* Lanes lie along the summed index, and each holds sums of the same entries. */
 static void plan_along_sum(gl_direct_plan *plan, int most_rows, int most_columns) {
     const gl_product *product = &plan->product;
@@ -81,9 +92,8 @@ static void plan_along_sum(gl_direct_plan *plan, int most_rows, int most_columns
     plan->columns = power_of_two_for(product->c.columns, most_columns);
     int64_t steps_per_lane = 2 * plan->columns;
     layout->slice.bits = bits_for(product->a.columns / steps_per_lane, WARP_BITS);
-    /* For a large matrix times a vector that count is rounded down, which leaves few lanes idle. */
-    if (plan->columns == 1 && most_rows > 1)
-        layout->slice.bits = bits_for(product->a.columns / (2 * steps_per_lane) + 1, WARP_BITS);
+    if (is_by_vector(plan))
+        layout->slice.bits = bits_for(lanes_for_row(product->a.columns), WARP_BITS);
     layout->row.bits =
         bits_for(gl_ceil_div(product->c.rows, plan->rows), WARP_BITS - layout->slice.bits);
 }
@@ -122,9 +132,10 @@ void gl_plan_on_threads(const gl_product *product, int multiprocessors, gl_direc
 
     gl_patch_layout *layout = &plan->layout;
     int most_depth = (int)gl_min(LOADED_BYTES / (size * (plan->rows + plan->columns)), MOST_DEPTH);
-    plan->depth = power_of_two_for(small ? MOST_DEPTH
-                                         : gl_ceil_div(product->a.columns, 1 << layout->slice.bits),
-                                   1 << (bits_for(most_depth + 1, WARP_BITS) - 1));
+    int64_t steps = small ? MOST_DEPTH : gl_ceil_div(product->a.columns, 1 << layout->slice.bits);
+    plan->depth = axis == AXIS_SUMMED && is_by_vector(plan)
+                      ? gl_even_piece(steps, most_depth)
+                      : power_of_two_for(steps, 1 << (bits_for(most_depth + 1, WARP_BITS) - 1));
     fill_card(plan, multiprocessors, small ? SMALL_PRODUCT_BLOCK_BITS : BLOCK_BITS, 1);
 
     layout->column.shift = axis == AXIS_SUMMED ? layout->slice.bits : 0;
