@@ -74,6 +74,12 @@ static const gl_route *const ROUTES[GL_TASK_COUNT] = {
         {gl_product_streamed,         DOUBLE,          5,  64, FUSED | FP64_MMA},
         {0},
     },
+    /* Next for a small result with a long sum, by its longer side. */
+    [GL_TASK_PAIRED_RECORDS] = (const gl_route[]){
+        {gl_product_paired,           C128,            3,  24, FUSED | FP64_MMA},
+        {gl_product_paired,           REAL | C64,      3,  32, FUSED | FP64_MMA},
+        {0},
+    },
     /* Next for any other large stack with one leading axis, by its longest side. */
     [GL_TASK_STACKED_PRODUCT] = (const gl_route[]){
         {gl_product_by_entries,       C128,            2,   5, FUSED},

@@ -146,8 +146,8 @@ def test_stacks_of_tiny_matrices(dtype):
 STAGED = {
     "deep record": ((20, 69), (69, 14201), ("adjoint", "rows")),
     "deep record by rows": ((16001, 67), (67, 17), ("window", "conjugate")),
-    "cross-covariance": ((17, 33001), (33001, 30), ("rows", "adjoint")),
-    "cross-covariance by columns": ((9, 160001), (160001, 12), ("adjoint", "backwards")),
+    "cross-covariance": ((17, 14001), (14001, 75), ("rows", "adjoint")),
+    "cross-covariance by columns": ((9, 30001), (30001, 66), ("adjoint", "backwards")),
     "stack": ((1801, 21, 18), (1801, 18, 25), ("columns", "rows")),
     "two leading axes": ((7, 1, 70, 13), (41, 13, 67), ("rows", "rows")),
     "many beams": ((701, 10), (10, 2403), ("conjugate", "columns")),

@@ -6,7 +6,18 @@ against |A| |B| is still at most 4 epsilons, or twice that of plain sums.
 
 import numpy as np
 import pytest
-from support import CARDS, FLOATING, FP64_MMA, MMA, ON_GPU, features, has_features, noise, wide
+from support import (
+    CARDS,
+    COMPLEX,
+    FLOATING,
+    FP64_MMA,
+    MMA,
+    ON_GPU,
+    features,
+    has_features,
+    noise,
+    wide,
+)
 from test_matmul import check, factor, relative_error
 
 import gpulin as gl
@@ -32,7 +43,9 @@ def beamform(w, x):
 
 
 @pytest.mark.parametrize("dtype", FLOATING)
-@pytest.mark.parametrize("m,k", [(17, 17), (35, 41), (64, 64), (11, 57), (61, 13)])
+@pytest.mark.parametrize(
+    "m,k", [(17, 17), (35, 41), (43, 47), (53, 59), (64, 64), (11, 57), (61, 13), (3, 37)]
+)
 def test_records_in_each_layout(dtype, m, k):
     n = length_for(m, k)
     for layouts in [("adjoint", "window"), ("backwards", "adjoint")]:
@@ -42,17 +55,28 @@ def test_records_in_each_layout(dtype, m, k):
 
 @pytest.mark.parametrize("dtype", FLOATING)
 @pytest.mark.parametrize("count", [3, 11])
-def test_stacks_of_records(dtype, count):
-    left, right = (count, 19, 21), (count, 21, max(length_for(19, 21) // count, 6300) + 1)
+@pytest.mark.parametrize("m,k", [(19, 21), (53, 59)])
+def test_stacks_of_records(dtype, count, m, k):
+    left, right = (count, m, k), (count, k, max(length_for(m, k) // count, 6300) + 1)
     assert_streamed(check(left, right, dtype, ("adjoint", "rows")), dtype)
 
 
 @pytest.mark.parametrize("dtype", FLOATING)
-def test_records_scaled_and_added(dtype):
-    w, x = noise((35, 41), dtype, 1), noise((41, length_for(35, 41)), dtype, 2)
-    before = np.ones((35, x.shape[1]), dtype)
+@pytest.mark.parametrize("m,k", [(35, 41), (53, 59)])
+def test_records_scaled_and_added(dtype, m, k):
+    w, x = noise((m, k), dtype, 1), noise((k, length_for(m, k)), dtype, 2)
+    before = np.ones((m, x.shape[1]), dtype)
     got = np.asarray(gl.blas.gemm(2, gl.asarray(w), gl.asarray(x), 3, gl.asarray(before)))
     assert relative_error((got - 3) / 2, w, x) < 8
+
+
+@pytest.mark.parametrize("dtype", COMPLEX)
+@pytest.mark.parametrize("order", [23, 57])
+def test_records_of_many_tiles_for_each_block(dtype, order):
+    w, x = noise((order, order), dtype, 1), noise((order, 120_001), dtype, 2)
+    got = beamform(w, x)
+    assert relative_error(got, w, x) < 8
+    np.testing.assert_array_equal(beamform(w, x), got)
 
 
 @pytest.mark.gpu
@@ -106,8 +130,9 @@ def test_zeros_and_small_integers_multiply_exactly(dtype):
 @pytest.mark.gpu
 @pytest.mark.parametrize("dtype", FLOATING)
 @pytest.mark.parametrize("value", [np.inf, np.nan])
-def test_infinity_and_nan_land_where_plain_sums_put_them(dtype, value):
-    w, x = noise((35, 41), dtype, 1), noise((41, length_for(35, 41)), dtype, 2)
+@pytest.mark.parametrize("m,k", [(35, 41), (53, 59)])
+def test_infinity_and_nan_land_where_plain_sums_put_them(dtype, value, m, k):
+    w, x = noise((m, k), dtype, 1), noise((k, length_for(m, k)), dtype, 2)
     w[-1, 3], x[-1, 7], x[0, -1], w[0, 0] = value, -value, value, 0
     with np.errstate(invalid="ignore"):
         want = sum(wide(w[:, [i]]) * x[i] for i in range(len(x)))
@@ -116,7 +141,7 @@ def test_infinity_and_nan_land_where_plain_sums_put_them(dtype, value):
 
 
 @pytest.mark.parametrize("dtype", FLOATING)
-@pytest.mark.parametrize("order", [13, 48])
+@pytest.mark.parametrize("order", [13, 48, 65, 150])
 def test_spaced_rows_by_a_vector(dtype, order):
     check((length_for(16, order), order), (order, 1), dtype, ("window", "rows"))
 

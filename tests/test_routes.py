@@ -32,6 +32,7 @@ ROUTES = {
     "tiny products": {"product_tiny": FUSED},
     "products of 7": {"product_packed": FUSED},
     "products of 20": {"product_staged": FP64_MMA, "cublas_gemm": 0},
+    "cross-covariance of 27": {"product_paired": FP64_MMA, "cublas_gemm": 0},
     "beamformer": {"product_streamed": MMA, "cublas_gemm": 0},
     "beamformer of rows": {"product_streamed": MMA, "cublas_gemm": 0},
     "beamformer in double precision": {"product_streamed": FP64_MMA, "cublas_gemm": 0},

@@ -47,7 +47,8 @@ typedef struct {
     int64_t part_stride;
 } gl_staged_arguments;
 
-enum { GL_STREAMED_WARPS = 8 };
+enum { GL_STREAMED_WARPS = 8 }; /* that multiply */
+enum { GL_PAIRED_WARPS = 4, GL_PAIRED_BLOCKS = 2 /* on one multiprocessor */ };
 
 /* `parts` blocks share the `tiles` of each member, and if more than one, a counter. The stacks have
  * one leading axis. */
@@ -58,6 +59,15 @@ typedef struct {
     unsigned parts, tiles;
     int conj_b;
 } gl_streamed_arguments;
+
+/* Both records have a sample in each row. `parts` blocks share a member's samples, and if more than
+ * one, each has a dense result of its own. */
+typedef struct {
+    gl_stack a_transposed, b;
+    gl_product_target target;
+    unsigned parts;
+    int conj_a, conj_b;
+} gl_paired_arguments;
 
 /* Members lie end to end, except that all may share one `b`. */
 typedef struct {

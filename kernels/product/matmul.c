@@ -43,9 +43,13 @@ static const gl_route *special_route_of(const gl_device *device, const gl_produc
     if (product->sum_dtype == dtype && product->c_dtype == dtype) {
         route =
             gl_route_find(device, GL_TASK_PACKED_PRODUCT, dtype, gl_product_packed_order(product));
-        if (!route && gl_product_work(product) > MEDIUM_PRODUCT)
+        bool large = gl_product_work(product) > MEDIUM_PRODUCT;
+        if (!route && large)
             route = gl_route_find(device, GL_TASK_RECORD_PRODUCT, dtype,
                                   gl_product_streamed_order(product));
+        if (!route && large)
+            route = gl_route_find(device, GL_TASK_PAIRED_RECORDS, dtype,
+                                  gl_product_paired_order(product));
     }
     int64_t longest = gl_max(product->a.columns, gl_max(product->c.rows, product->c.columns));
     return route || order == 1 ? route

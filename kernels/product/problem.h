@@ -63,15 +63,17 @@ gl_status gl_product_on_tensor_cores(gl_device *device, const void *problem);
 gl_status gl_product_by_entries(gl_device *device, const void *problem);
 gl_status gl_product_in_stages(gl_device *device, const void *problem);
 gl_status gl_product_streamed(gl_device *device, const void *problem);
+gl_status gl_product_paired(gl_device *device, const void *problem);
 gl_status gl_product_packed(gl_device *device, const void *problem);
 gl_status gl_product_by_halves(gl_device *device, const void *problem);
 gl_status gl_product_by_digits(gl_device *device, const void *problem);
 gl_status gl_product_on_cublas(gl_device *device, const void *problem);
 
-/* The order by which these two routes are found, or 0 if the layout does not suit them. They need
+/* The order by which these routes are found, or 0 if the layout does not suit them. They need
  * one dtype throughout, and one leading axis. */
 int64_t gl_product_packed_order(const gl_product *given);
 int64_t gl_product_streamed_order(const gl_product *given);
+int64_t gl_product_paired_order(const gl_product *product);
 
 /* Room for `parts` dense results in sum_dtype. `sums` describes the first. */
 gl_status gl_product_reserve_sums(gl_scratch *scratch, const gl_product *product, int parts,

@@ -1,11 +1,15 @@
 // A long record of samples, the rows of a, times a small matrix b. A block lays b out once, as
-// strips of 8 columns in shared memory. A warp takes UNITS x 8 samples of a tile into registers,
+// strips of columns in shared memory. A warp takes UNITS x 8 samples of a tile into registers,
 // and keeps them there for all the strips, while the next tile arrives in their place.
 #include "product/streamed_tiles.cuh"
 
 // The instruction's upper and lower rows are a unit's real and imaginary parts, or two real units.
 constexpr int PARTS = parts_of<T>, PAIRS = UNITS * PARTS / 2;
 template <class R> using Products = R[PAIRS][PARTS][4];
+
+// A lane has the sums of every fourth column of a strip.
+constexpr int OWN_COLUMNS = STRIP / QUAD;
+using Sums = T[UNITS][OWN_COLUMNS];
 
 // One of a lane's two sums in a unit, from the products with each part of b.
 template <class R> INLINE auto join_parts(const Products<R> &products, int unit, int which) {
@@ -20,18 +24,19 @@ template <class R> INLINE auto join_parts(const Products<R> &products, int unit,
     }
 }
 
-// Each defines Strip and Samples.
-#if SPLIT
-#include "product/streamed_split.cuh"
-#else
+// Each defines Matrix, which is filled 8 columns at a time, and Samples.
+#if !SPLIT
 #include "product/streamed_fp64.cuh"
+#elif STRIP == 8
+#include "product/streamed_warps.cuh"
+#else
+#include "product/streamed_groups.cuh"
 #endif
 
-constexpr int STRIPS = (COLUMNS + MMA_COLUMNS - 1) / MMA_COLUMNS;
-
 struct alignas(16) Shared {
-    Strip strips[STRIPS];
-    T a[Incoming::LINES * A_PITCH + Incoming::PACKET], c[Outgoing::LINES * C_PITCH];
+    Matrix b;
+    Incoming::Room a;
+    T c[Outgoing::LINES * C_PITCH];
     unsigned ticket;
 };
 static_assert(sizeof(Shared) == SHARED_BYTES);
@@ -40,35 +45,175 @@ INLINE T *member_of(const gl_stack &stack, unsigned index) {
     return static_cast<T *>(stack.data) + index * stack.inner_stride;
 }
 
-// The instruction gives a lane the sums of columns 2t and 2t + 1. This order makes those the
-// strip's columns t and t + 4.
-INLINE void lay_out(Strip &strip, const gl_stack &b, const T *member, bool conj) {
-    const int column = warp_index() * MMA_COLUMNS + quad_index() / 2 + quad_index() % 2 * QUAD;
-    const T *next =
-        member + min(column, COLUMNS - 1) * b.column_stride + quad_lane() * b.row_stride;
-    T items[DEPTH / QUAD];
-#pragma unroll
-    for (int i = 0; i < DEPTH / QUAD; i++, next += QUAD * b.row_stride)
-        items[i] = i * QUAD + quad_lane() < TERMS ? conj_if(conj, *next) : T{};
-    strip.fill(items);
-}
+// The steps of a block's work on one member.
+struct Steps {
+    const gl_streamed_arguments &p;
+    const unsigned member;
+    Shared &shared = *dynamic_shared<Shared>();
+    const Incoming incoming = {p.a, member_of(p.a, member), shared.a};
+    const int own_sample = multiplying_warp() * UNITS * UNIT + quad_index();
+    unsigned ticket;
 
-// Replaces those of a lane's sums that the tensor cores could not carry with plain ones.
-INLINE void sum_plainly(const gl_streamed_arguments &p, unsigned member, int64_t first_sample,
-                        int first_column, unsigned doubtful, TileOfC results) {
-#pragma unroll 1
-    for (; doubtful; doubtful &= doubtful - 1) {
-        const int each = __ffs(doubtful) - 1, down = each / 2 * UNIT, across = each % 2 * QUAD;
-        if (first_sample + down >= p.a.rows || first_column + across >= COLUMNS)
-            continue;
-        const T *a = member_of(p.a, member) + (first_sample + down) * p.a.row_stride;
-        const T *b = member_of(p.b, member) + (first_column + across) * p.b.column_stride;
+    // Blocks take tiles as they come free, which keeps the whole card in one stretch of memory. A
+    // ticket is drawn well before it is read, and one for each tile, so the counter ends at zero.
+    INLINE void fetch(unsigned tile) {
+        if (tile >= p.tiles)
+            return;
+        ticket =
+            p.parts > 1 && threadIdx.x == 0 ? atomicInc(p.counters + member, p.tiles - 1) : tile;
+        incoming.fetch(int64_t(tile) * SAMPLES);
+        commit_copies();
+    }
+
+    INLINE void finish_fetch() const {
+        if (threadIdx.x == 0)
+            shared.ticket = ticket;
+        await_copies();
+    }
+
+    INLINE unsigned next_tile() const { return p.parts + shared.ticket; }
+
+    // The instruction gives a lane the sums of columns 2t and 2t + 1. This order makes those the
+    // columns t and t + 4.
+    INLINE void lay_out_b() const {
+        const int first = multiplying_warp() * MMA_COLUMNS;
+        if (first >= STRIPS * STRIP)
+            return;
+        const int column = min(first + quad_index() / 2 + quad_index() % 2 * QUAD, COLUMNS - 1);
+        const T *next =
+            member_of(p.b, member) + column * p.b.column_stride + quad_lane() * p.b.row_stride;
+        T items[DEPTH / QUAD];
+#pragma unroll
+        for (int i = 0; i < DEPTH / QUAD; i++, next += QUAD * p.b.row_stride)
+            items[i] = i * QUAD + quad_lane() < TERMS ? conj_if(p.conj_b, *next) : T{};
+        shared.b.fill(multiplying_warp(), items);
+    }
+
+    INLINE void read(T (&items)[UNITS][DEPTH / QUAD]) const {
+        const auto own = incoming.from(own_sample, quad_lane());
+#pragma unroll
+        for (int term = 0; term < DEPTH; term += QUAD)
+#pragma unroll
+            for (int unit = 0; unit < UNITS; unit++)
+                items[unit][term / QUAD] =
+                    term + quad_lane() < TERMS ? own(unit * UNIT, term) : T{};
+    }
+
+    INLINE T plain_sum(int64_t sample, int column) const {
+        const T *a = member_of(p.a, member) + sample * p.a.row_stride;
+        const T *b = member_of(p.b, member) + column * p.b.column_stride;
         T sum = {};
 #pragma unroll 8
         for (int i = 0; i < TERMS; i++, a += p.a.column_stride, b += p.b.row_stride)
             sum = mul_add(conj_if(CONJ_A, *a), conj_if(p.conj_b, *b), sum);
-        results(down, across) = sum;
+        return sum;
     }
+
+    // Puts a strip's sums in the tile of c, with plain ones in place of the doubtful.
+    INLINE void write(const Sums &sums, unsigned doubtful, unsigned tile, int strip,
+                      int staged) const {
+        const TileOfC results = TileOfC{shared.c}.from(own_sample, staged * STRIP + quad_lane());
+#pragma unroll
+        for (int unit = 0; unit < UNITS; unit++)
+#pragma unroll
+            for (int i = 0; i < OWN_COLUMNS; i++)
+                results(unit * UNIT, i * QUAD) = sums[unit][i];
+#pragma unroll 1
+        for (; doubtful; doubtful &= doubtful - 1) {
+            const int each = __ffs(doubtful) - 1;
+            const int down = each / OWN_COLUMNS * UNIT, across = each % OWN_COLUMNS * QUAD;
+            const int64_t sample = int64_t(tile) * SAMPLES + own_sample + down;
+            const int column = strip * STRIP + quad_lane() + across;
+            if (sample < p.a.rows && column < COLUMNS)
+                results(down, across) = plain_sum(sample, column);
+        }
+    }
+
+    INLINE Outgoing outgoing(unsigned tile) const {
+        return {p.target, member_of(p.target.c, member), int64_t(tile) * SAMPLES, shared.c};
+    }
+};
+
+// The same warps do everything, and store CHUNK strips at a time.
+INLINE void move_and_multiply(Steps &steps, unsigned tile) {
+    steps.fetch(tile);
+    steps.lay_out_b();
+#pragma unroll 1
+    for (unsigned next; tile < steps.p.tiles; tile = next) {
+        steps.finish_fetch();
+        __syncthreads();
+        next = steps.next_tile();
+        T items[UNITS][DEPTH / QUAD];
+        steps.read(items);
+        __syncthreads();
+        steps.fetch(next);
+        const Samples samples(items);
+        const Outgoing outgoing = steps.outgoing(tile);
+#pragma unroll 1
+        for (int strip = 0; strip < STRIPS; strip++) {
+            Sums sums;
+            const unsigned doubtful = samples.multiply(steps.shared.b, strip, sums);
+            const int staged = CHUNK == STRIPS ? strip : strip % CHUNK;
+            if (staged == 0 && strip > 0)
+                __syncthreads();
+            steps.write(sums, doubtful, tile, strip, staged);
+            if (staged == CHUNK - 1 || strip == STRIPS - 1) {
+                __syncthreads();
+                outgoing.store<0, CHUNK>(strip - staged);
+            }
+        }
+    }
+}
+
+// Where the arithmetic takes nearly as long as the memory, helpers do the moving. The two teams
+// meet when a tile has arrived and the one before is multiplied, when the tile is in registers, and
+// when its first CHUNK strips are multiplied. Unlike __syncthreads, they may do so in two places.
+INLINE void meet() { asm volatile("barrier.sync 1, %0;" ::"n"(THREADS) : "memory"); }
+
+INLINE void only_move(Steps &steps, unsigned tile) {
+    const auto hand_over = [&] {
+        steps.finish_fetch();
+        meet();
+        const unsigned next = steps.next_tile();
+        meet();
+        steps.fetch(next);
+        return next;
+    };
+    steps.fetch(tile);
+#pragma unroll 1
+    for (unsigned next = hand_over(); tile < steps.p.tiles;) {
+        const Outgoing outgoing = steps.outgoing(tile);
+        meet();
+        outgoing.store<0, CHUNK>(0);
+        tile = next;
+        next = hand_over();
+        outgoing.store<CHUNK, STRIPS>(0);
+    }
+}
+
+INLINE void only_multiply(const Steps &steps, unsigned tile) {
+    steps.lay_out_b();
+#pragma unroll 1
+    for (unsigned next; tile < steps.p.tiles; tile = next) {
+        meet();
+        next = steps.next_tile();
+        T items[UNITS][DEPTH / QUAD];
+        steps.read(items);
+        meet();
+        if (SPLIT)
+            keep_order(); // or the helpers would wait for the splitting too
+        const Samples samples(items);
+#pragma unroll
+        for (int strip = 0; strip < STRIPS; strip++) {
+            Sums sums;
+            const unsigned doubtful = samples.multiply(steps.shared.b, strip, sums);
+            steps.write(sums, doubtful, tile, strip, strip);
+            if (strip == CHUNK - 1)
+                meet();
+        }
+    }
+    meet();
+    meet();
 }
 
 extern "C" __global__
@@ -76,57 +221,12 @@ __launch_bounds__(THREADS,
                   BLOCKS) void product_streamed(const __grid_constant__ gl_streamed_arguments p) {
     await_earlier_kernels();
     unsigned member = blockIdx.x;
-    unsigned tile = take_digit(member, p.parts);
-    Shared &shared = *dynamic_shared<Shared>();
-    const Incoming incoming = {p.a, member_of(p.a, member), shared.a};
-    const int own_sample = warp_index() * UNITS * UNIT + quad_index();
-
-    // Blocks take tiles as they come free, which keeps the whole card in one stretch of memory. A
-    // ticket is drawn well before it is read, and one for each tile, so the counter ends at zero.
-    const auto draw_ticket = [&] {
-        return p.parts > 1 && threadIdx.x == 0 ? atomicInc(p.counters + member, p.tiles - 1) : tile;
-    };
-    unsigned ticket = draw_ticket();
-    incoming.fetch(tile);
-    if (warp_index() < STRIPS)
-        lay_out(shared.strips[warp_index()], p.b, member_of(p.b, member), p.conj_b);
-
-#pragma unroll 1
-    while (tile < p.tiles) {
-        const int64_t first = int64_t(tile) * SAMPLES;
-        if (threadIdx.x == 0)
-            shared.ticket = ticket;
-        await_copies();
-        __syncthreads();
-        tile = p.parts + shared.ticket;
-        T items[UNITS][DEPTH / QUAD];
-        incoming.read(items, own_sample);
-        __syncthreads();
-        if (tile < p.tiles) {
-            ticket = draw_ticket();
-            incoming.fetch(tile);
-        }
-        const Samples samples(items);
-        Outgoing outgoing(p.target, member_of(p.target.c, member), first, shared.c);
-
-#pragma unroll 1
-        for (int strip = 0; strip < STRIPS; strip++) {
-            T sums[UNITS][2];
-            const unsigned doubtful = samples.multiply(shared.strips[strip], sums);
-            const int staged = CHUNK == STRIPS ? strip : strip % CHUNK;
-            const TileOfC results =
-                outgoing.tile.from(own_sample, staged * MMA_COLUMNS + quad_lane());
-            if (staged == 0 && strip > 0)
-                __syncthreads();
-#pragma unroll
-            for (int each = 0; each < 2 * UNITS; each++)
-                results(each / 2 * UNIT, each % 2 * QUAD) = sums[each / 2][each % 2];
-            sum_plainly(p, member, first + own_sample, strip * MMA_COLUMNS + quad_lane(), doubtful,
-                        results);
-            if (staged == CHUNK - 1 || strip == STRIPS - 1) {
-                __syncthreads();
-                outgoing.store(strip - staged);
-            }
-        }
-    }
+    const unsigned tile = take_digit(member, p.parts);
+    Steps steps = {p, member};
+    if constexpr (HELPERS == 0)
+        move_and_multiply(steps, tile);
+    else if (threadIdx.x < MOVERS)
+        only_move(steps, tile);
+    else
+        only_multiply(steps, tile);
 }

@@ -3,13 +3,13 @@
 
 constexpr int STEPS = DEPTH / MMA_FP64_DEPTH;
 
-struct Strip {
-    T fragments[STEPS][WARP];
+struct Matrix {
+    T fragments[STRIPS][STEPS][WARP];
 
-    INLINE void fill(const T (&items)[STEPS]) {
+    INLINE void fill(int strip, const T (&items)[STEPS]) {
 #pragma unroll
         for (int step = 0; step < STEPS; step++)
-            fragments[step][threadIdx.x % WARP] = items[step];
+            fragments[strip][step][threadIdx.x % WARP] = items[step];
     }
 };
 
@@ -25,11 +25,11 @@ struct Samples {
     }
 
     // No sum is in doubt.
-    INLINE unsigned multiply(const Strip &strip, T (&sums)[UNITS][2]) const {
+    INLINE unsigned multiply(const Matrix &matrix, int strip, Sums &sums) const {
         Products<double> products = {};
 #pragma unroll
         for (int step = 0; step < STEPS; step++) {
-            const T b = strip.fragments[step][threadIdx.x % WARP];
+            const T b = matrix.fragments[strip][step][threadIdx.x % WARP];
 #pragma unroll
             for (int pair = 0; pair < PAIRS; pair++)
 #pragma unroll
