@@ -55,6 +55,7 @@ static const gl_route *const ROUTES[GL_TASK_COUNT] = {
     [GL_TASK_QUADFORM] = (const gl_route[]){
         {gl_quadform_rows,            BLAS,            1,  12, FUSED},
         {gl_quadform_rows,            F32,            13,  28, FUSED},
+        {gl_quadform_groups,          SINGLE,         16, 256, FUSED | MMA | GROUP_MMA},
         {gl_quadform_tensor,          SINGLE,         13, 256, FUSED | MMA},
         {gl_quadform_tensor,          DOUBLE,         13, 256, FUSED | FP64_MMA},
         {gl_quadform_rows,            BLAS,           13,  32, FUSED},

@@ -55,6 +55,32 @@ def test_large_orders(order, dtype):
     check(*operands(70, order, dtype))
 
 
+@pytest.mark.parametrize("order", [48, 72, 86, 203, 256])
+@pytest.mark.parametrize("dtype", SINGLE)
+def test_large_orders_without_warpgroups(order, dtype):
+    with features(CARDS["geforce"]):
+        check(*operands(70, order, dtype))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", SINGLE)
+@pytest.mark.parametrize("order", [31, 33, 54, 64, 65, 100, 147, 193])
+def test_records_of_many_tiles(order, dtype):
+    """Each block takes several tiles, from rows that start on 16 bytes or not, or from columns."""
+    rows = gl.asarray(noise((1009, order), dtype))[gl.arange(100_002) % 1009]
+    k = gl.asarray(noise((order, order), dtype, seed=1))
+    for s in (rows, rows[1:], rows[1:].T.copy().T):
+        q = gl.quadform(s, k).get()
+        assert worst_error(q[:1009], s[:1009], k) <= 4
+        assert_same(gl.asarray(q[1009:]), q[:-1009])
+
+
+@pytest.mark.parametrize("dtype", SINGLE)
+@pytest.mark.parametrize("order", [37, 70])
+def test_stacks_of_long_members(order, dtype):
+    check(*operands(2101, order, dtype, (3,), (3,)))
+
+
 @pytest.mark.parametrize("rows", [1, 8, 9, 31, 32, 33, 127, 128, 129, 256, 257, 2500])
 @pytest.mark.parametrize("order", [8, 14, 48])
 def test_lengths(rows, order):
@@ -104,6 +130,7 @@ def test_leading_axes_that_do_not_merge():
     [
         (8, "complex64", "all", ["quadform_rows"]),
         (13, "complex64", "geforce", ["quadform_tensor"]),
+        (86, "complex64", "all", ["quadform_pack_panels", "quadform_groups"]),
         (20, "complex128", "geforce", ["quadform_rows"]),
         (32, "complex128", "turing", ["quadform_rows"]),
         (31, "float32", "turing", ["quadform_rows"]),
@@ -269,6 +296,7 @@ def check_norms(a, w, prepare=lambda a: a):
         (16, 13, 181, "complex128"),
         (30, 3, 181, "float32"),
         (64, 41, 70, "complex64"),
+        (45, 40, 70, "float32"),
         (80, 41, 70, "complex64"),
         (4, 9, 181, "complex64"),
     ],

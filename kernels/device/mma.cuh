@@ -235,6 +235,9 @@ template <int SUMS> INLINE void pin_sums(float (&c)[SUMS]) {
         asm volatile("" : "+f"(sum)::"memory");
 }
 
+// Keeps it from computing an operand between products, which would serialise them.
+INLINE void pin_word(unsigned &word) { asm volatile("" : "+r"(word)); }
+
 template <class... Sums> INLINE void begin_group_products(Sums &...c) {
     (pin_sums(c), ...);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
@@ -264,17 +267,36 @@ INLINE void group_mma_fp16(float (&c)[GROUP_SUMS], const unsigned (&a)[4], const
                    "r"(int(adding)));
 }
 
-// The same for 64 columns.
+#define SUMS_OF_8 "%0,%1,%2,%3"
+#define SUMS_OF_16 SUMS_OF_8 ",%4,%5,%6,%7"
+#define SUMS_OF_24 SUMS_OF_16 ",%8,%9,%10,%11"
+#define SUMS_OF_32 SUMS_OF_24 ",%12,%13,%14,%15"
+#define SUMS_OF_40 SUMS_OF_32 ",%16,%17,%18,%19"
+#define SUMS_OF_48 SUMS_OF_40 ",%20,%21,%22,%23"
+#define SUMS_OF_56 SUMS_OF_48 ",%24,%25,%26,%27"
+#define SUMS_OF_64 SUMS_OF_56 ",%28,%29,%30,%31"
+#define GROUP_MMA_OF(n)                                                                            \
+    if constexpr (BREADTH == n)                                                                    \
+    asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %37, 0;"                                \
+                 "wgmma.mma_async.sync.aligned.m64n" #n "k16.f32.f16.f16 {" SUMS_OF_##n            \
+                 "}, {%32,%33,%34,%35}, %36, adding, 1, 1, 0; }"                                   \
+                 : SIXTEEN_SUMS(0), SIXTEEN_SUMS(16)                                               \
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(describe_lines(b, pitch)),      \
+                   "r"(int(adding)))
+
+// The same for up to 64 columns, which use the first of the sums.
+template <int BREADTH = 64>
 INLINE void group_mma_fp16(float (&c)[GROUP_SUMS / 2], const unsigned (&a)[4], const uint16_t *b,
                            int pitch, bool adding) {
-    asm volatile("{ .reg .pred adding; setp.ne.b32 adding, %37, 0;"
-                 "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {"
-                 "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,"
-                 "%16,%17,%18,%19,%20,%21,%22,%23,%24,%25,%26,%27,%28,%29,%30,%31"
-                 "}, {%32,%33,%34,%35}, %36, adding, 1, 1, 0; }"
-                 : SIXTEEN_SUMS(0), SIXTEEN_SUMS(16)
-                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(describe_lines(b, pitch)),
-                   "r"(int(adding)));
+    static_assert(BREADTH % MMA_COLUMNS == 0 && BREADTH <= 64);
+    GROUP_MMA_OF(8);
+    GROUP_MMA_OF(16);
+    GROUP_MMA_OF(24);
+    GROUP_MMA_OF(32);
+    GROUP_MMA_OF(40);
+    GROUP_MMA_OF(48);
+    GROUP_MMA_OF(56);
+    GROUP_MMA_OF(64);
 }
 
 INLINE void commit_group_products() {

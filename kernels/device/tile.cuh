@@ -133,3 +133,12 @@ template <class T, bool COLUMN_LINES, int LINE_PITCH, bool IN_PAIRS = false> str
         copy_lines<LINES, SPAN, BLOCK, LINE_PITCH>(data, source, line_stride, stride, lines, span);
     }
 };
+
+// Starts to copy LENGTH elements from `row` of a member whose rows lie end to end. As one long
+// line, rows of any length can move in packets.
+template <int LENGTH, int BLOCK, class T>
+INLINE void fetch_as_line(T *target, const gl_stack &stack, const T *member, int64_t row) {
+    gl_stack line = {nullptr, 1, 1, stack.rows * stack.columns, 0, 1};
+    shared_tile<T, false, LENGTH>{target}.template fetch<1, LENGTH, BLOCK>(line, member, 0,
+                                                                           row * stack.columns);
+}

@@ -10,6 +10,9 @@ enum { GL_QUADFORM_OUTER_WARP_ROWS = 16 };
 #define GL_QUADFORM_OUTER_STEPS(height, parts)                                                     \
     ((height) + (parts) * ((height) / 4) * (2 * ((height) / 4 - 1) + (height) % 4))
 
+/* A panel of K: see panel.cuh. */
+enum { GL_QUADFORM_PANEL_SIDE = 64, GL_QUADFORM_PANEL_BYTES = 17 << 10 };
+
 typedef struct {
     gl_stack s, k, q; /* q has one column */
     void *packed;

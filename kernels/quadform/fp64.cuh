@@ -7,8 +7,12 @@
 constexpr int PRODUCTS = is_complex<ELEMENT> ? 3 : 1, OWN_ROWS = (WARP_ROWS + WARP - 1) / WARP;
 // Fragments of K are loaded this many steps early, which covers the latency of L2.
 constexpr int LEAD = WIDTH > 128 ? 4 : 2;
+// A warp waits for all its loads at once. Where few warps can hide that, it loads a chunk at a
+// time, just after it has begun the one before.
+constexpr bool LOADS_BY_CHUNK = WARP_ROWS > WARP;
 // The warps divide K in chunks of this many steps.
 constexpr int CHUNK_STEPS = 2, CHUNK_DEPTH = CHUNK_STEPS * MMA_FP64_DEPTH;
+static_assert(!LOADS_BY_CHUNK || LEAD == 2 * CHUNK_STEPS);
 
 using group_sums = double[ROW_TILES][WARP_STRIPS][PRODUCTS][4];
 
@@ -65,7 +69,7 @@ INLINE void multiply_steps(group_sums &sums, const warp_share &share,
                 ahead[step][strip] = strips[strip].fragments[first + step][threadIdx.x % WARP];
     };
 #pragma unroll
-    for (int step = 0; step < LEAD; step++)
+    for (int step = 0; step < (LOADS_BY_CHUNK ? CHUNK_STEPS : LEAD); step++)
         load(begin, step);
     read_step(rows, share, begin);
 #pragma unroll 1
@@ -76,7 +80,12 @@ INLINE void multiply_steps(group_sums &sums, const warp_share &share,
                 return;
             multiply_step(sums, rows, ahead[step]);
             read_step(rows, share, min(first + step + 1, end - 1));
-            load(first + LEAD, step);
+            if (!LOADS_BY_CHUNK)
+                load(first + LEAD, step);
+            else if (step % CHUNK_STEPS == 0)
+#pragma unroll
+                for (int i = 0; i < CHUNK_STEPS; i++)
+                    load(step == 0 ? first : first + LEAD, CHUNK_STEPS - step + i);
         }
 }
 

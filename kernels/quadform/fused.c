@@ -31,18 +31,22 @@ static gl_status plan_direct(const fused_call *call, gl_quadform_arguments *argu
 
 static gl_status plan_rows(const fused_call *call, gl_quadform_arguments *arguments) {
     gl_dtype dtype = call->dtype;
-    enum { THREAD_BYTES = 128, MAX_THREAD_ROWS = 8, TILE_BYTES = 32 << 10, SHORT_ORDER = 12 };
+    enum { THREAD_BYTES = 128, MAX_THREAD_ROWS = 8, TILE_BYTES = 32 << 10 };
+    enum { UNPADDED_ORDER = 4, SHORT_ORDER = 12 };
     const gl_stack *s = &arguments->s;
     int order = (int)s->columns, row_bytes = order * gl_dtype_size(dtype);
     int thread_rows = (int)gl_max(1, gl_min(THREAD_BYTES / row_bytes, MAX_THREAD_ROWS));
     bool short_members = s->count > 1 && s->rows <= 2 * GL_WARP * thread_rows;
     int threads = short_members || BLOCK_THREADS * row_bytes > TILE_BYTES ? GL_WARP : BLOCK_THREADS;
     gl_tile tile = gl_tile_plan(s, dtype, threads * thread_rows, order, false);
-    /* Copying long rows word by word would be the limit, so they are padded by whole packets. */
-    bool packets = dtype == GL_FLOAT32 && order > SHORT_ORDER && !tile.by_columns;
+    /* Copying long rows word by word would be the limit, so they are padded by whole packets. Short
+     * rows of packets copy fastest with no padding at all. */
+    bool packets = !tile.by_columns &&
+                   (dtype == GL_FLOAT32 ? order > SHORT_ORDER
+                                        : dtype == GL_COMPLEX128 && order <= UNPADDED_ORDER);
     if (packets) {
         tile.pitch = order % 8 == 0 ? order + 4 : order;
-        tile.bytes = threads * thread_rows * tile.pitch * (int)sizeof(float);
+        tile.bytes = threads * thread_rows * tile.pitch * gl_dtype_size(dtype);
     }
     arguments->team = (int)gl_ceil_div(s->rows, (int64_t)threads * thread_rows);
     gl_launch launch = {&ROWS,
@@ -132,6 +136,19 @@ static int count_teams(tensor_shape shape, const gl_stack *s) {
     return (int)gl_max(1, warps / shape.team_warps);
 }
 
+gl_status gl_quadform_run_resident(const fused_call *call, gl_launch *launch, int64_t tiles,
+                                   gl_quadform_arguments *arguments) {
+    int64_t count = arguments->s.count, team = tiles;
+    if (count * tiles > gl_device_describe(call->device)->multiprocessors) {
+        int blocks;
+        GL_TRY(gl_resident_blocks(call->device, launch, &blocks));
+        team = gl_min(tiles, count == 1 ? blocks : gl_ceil_div(4 * (int64_t)blocks, count));
+    }
+    arguments->team = (int)team;
+    launch->blocks = count * team;
+    return gl_run(call->device, launch, arguments);
+}
+
 static gl_status launch_tensor(const fused_call *call, tensor_shape shape,
                                gl_quadform_arguments *arguments) {
     gl_dtype dtype = call->dtype;
@@ -149,15 +166,11 @@ static gl_status launch_tensor(const fused_call *call, tensor_shape shape,
                         .threads = warps * GL_WARP,
                         .shared_bytes = tile.bytes + (resident ? packed_bytes(shape) : 0)};
 
-    int64_t team = gl_ceil_div(s->rows, rows);
-    if (resident && s->count * team > gl_device_describe(call->device)->multiprocessors) {
-        /* A block that packs K for itself should go on to further tiles. */
-        int blocks;
-        GL_TRY(gl_resident_blocks(call->device, &launch, &blocks));
-        team = gl_min(team, s->count == 1 ? blocks : gl_ceil_div(4 * (int64_t)blocks, s->count));
-    }
-    arguments->team = (int)team;
-    launch.blocks = s->count * team;
+    int64_t tiles = gl_ceil_div(s->rows, rows);
+    if (resident)
+        return gl_quadform_run_resident(call, &launch, tiles, arguments);
+    arguments->team = (int)tiles;
+    launch.blocks = s->count * tiles;
     return gl_run(call->device, &launch, arguments);
 }
 

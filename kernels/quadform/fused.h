@@ -18,3 +18,7 @@ struct fused_call {
 /* Calls the planner for each stack of the problem, unless the members have very few rows. */
 gl_status gl_quadform_run_fused(gl_device *device, const gl_quadform_problem *problem,
                                 fused_planner plan);
+
+/* Runs a kernel whose blocks stride over the `tiles` of a member, so that they set up only once. */
+gl_status gl_quadform_run_resident(const fused_call *call, gl_launch *launch, int64_t tiles,
+                                   gl_quadform_arguments *arguments);

@@ -18,6 +18,7 @@ gl_status gl_quadform_in_parts(gl_device *device, const gl_quadform_problem *who
 
 gl_status gl_quadform_general(gl_device *device, const void *operands);
 gl_status gl_quadform_rows(gl_device *device, const void *problem);
+gl_status gl_quadform_groups(gl_device *device, const void *operands);
 gl_status gl_quadform_tensor(gl_device *device, const void *operands);
 
 /* These routes need one S that is shared by enough K to fill the card. */

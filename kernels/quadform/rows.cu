@@ -22,10 +22,7 @@ extern "C" __global__ void __launch_bounds__(THREADS)
     shared_tile<ELEMENT, BY_COLUMNS, PITCH> tile{dynamic_shared<ELEMENT>()};
     const ELEMENT *source = stack_member<ELEMENT>(s, member);
     if (PACKETS && PITCH == ORDER && s.row_stride == ORDER && s.column_stride == 1) {
-        // As one long line, rows of any length can move in packets.
-        gl_stack line = {nullptr, 1, 1, s.rows * ORDER, 0, 1};
-        shared_tile<ELEMENT, false, TILE_ROWS * ORDER>{tile.data}
-            .fetch<1, TILE_ROWS * ORDER, THREADS>(line, source, 0, first * ORDER);
+        fetch_as_line<TILE_ROWS * ORDER, THREADS>(tile.data, s, source, first);
     } else {
         tile.fetch<TILE_ROWS, ORDER, THREADS>(s, source, first, 0);
     }

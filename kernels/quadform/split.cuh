@@ -9,24 +9,27 @@
 
 #include "quadform/share.cuh"
 
-template <class Value> struct split_rows {
+// The first LENGTH columns of one slice of the warp's rows.
+template <class Value, int LENGTH = DEPTH> struct split_rows {
     static constexpr int STEPS = split_strip<Value>::STEPS;
     using fragments = split_fragment[STEPS];
     using sums = float[ROW_TILES][PARTS][PARTS][4];
-    split_vector<Value, DEPTH> rows[LANE_ROWS];
+    split_vector<Value, LENGTH> rows[LANE_ROWS];
 
-    INLINE split_rows(const warp_share &share) {
+    INLINE split_rows(const warp_share &share, int slice) {
 #pragma unroll
         for (int row = 0; row < LANE_ROWS; row++) {
-            Value items[DEPTH / QUAD];
+            Value items[LENGTH / QUAD];
 #pragma unroll
-            for (int i = 0; i < DEPTH / QUAD; i++)
-                items[i] = share.operand(row, first_index(share) + i * QUAD);
+            for (int i = 0; i < LENGTH / QUAD; i++) {
+                int column = slice * DEPTH + i * QUAD; // the next row must not set this one's unit
+                bool inside =
+                    !DENSE || i * QUAD < LENGTH - MMA_COLUMNS || column + quad_lane() < PITCH;
+                items[i] = inside ? share.operand(row, column) : Value{};
+            }
             rows[row].split(items);
         }
     }
-
-    static INLINE int first_index(const warp_share &share) { return share.rank * DEPTH; }
 
     static INLINE void read(fragments &k, const split_strip<Value> &strip, int half) {
 #pragma unroll
@@ -51,16 +54,25 @@ template <class Value> struct split_rows {
     }
 };
 
+// The part of K that a warp multiplies by one slice of its rows.
+struct slice_part {
+    int slice, first_column, end_column;
+};
+
 // The share of one row without tensor cores, for data that halves cannot carry.
-INLINE ELEMENT plain_share(const warp_share &share, int row, int first) {
-    int end = min(first + DEPTH, share.k.rows());
+INLINE ELEMENT plain_share(const warp_share &share, int row, slice_part part) {
+    int first = part.slice * DEPTH, end = min(first + DEPTH, share.k.rows());
+    int end_column = first < end ? min(part.end_column, share.k.columns()) : 0;
     ELEMENT form{};
 #pragma unroll 1
-    for (int j = threadIdx.x % WARP; j < share.k.columns() && first < end; j += WARP) {
+    for (int j = part.first_column + threadIdx.x % WARP; j < end_column; j += WARP) {
         ELEMENT sum{};
 #pragma unroll 2
-        for (int i = first; i < end; i++)
-            sum = mul_add(share.rows(row, i), share.k(i, j), sum);
+        for (int i = first; i < end; i++) {
+            bool folded = FOLDED_BLOCKS && j >= end;
+            sum = mul_add(share.rows(row, i),
+                          folded ? share.k(i, j) + share.k(j, i) : share.k(i, j), sum);
+        }
         form = add_term(form, sum, share.rows(row, j));
     }
 #pragma unroll 1
@@ -75,12 +87,13 @@ template <class Value> INLINE float sum_of_parts(Value value) {
 }
 
 // The sums of the lane's rows, and what bounds their loss. A form is summed in its row's unit.
-template <class Value> struct split_forms {
-    Value forms[LANE_ROWS] = {};
+template <class Value, int LENGTH = DEPTH> struct split_forms {
+    using operand = split_rows<Value, LENGTH>;
+    Value forms[QUAD] = {};
     float weights[LANE_ROWS] = {};
 
-    INLINE void close(const warp_share &share, const split_rows<Value> &s, int first_column,
-                      packet<float, 2> units, const typename split_rows<Value>::sums &products) {
+    INLINE void close(const warp_share &share, const operand &s, int first_column,
+                      packet<float, 2> units, const typename operand::sums &products) {
 #pragma unroll
         for (int each = 0; each < 2 * LANE_ROWS; each++) {
             int row = each / 2, which = each % 2, i = each % 4;
@@ -100,14 +113,35 @@ template <class Value> struct split_forms {
         }
     }
 
-    // Values far below their unit lose bits, which costs a row at most 2^-8 DEPTH weight in its
+    // Values far below their unit lose bits, which costs a row at most 2^-8 LENGTH weight in its
     // unit. That must be under 2^-24 of |s| |K| |s|, for which the size of the lanes' terms is a
     // lower bound. The test also fails for Inf, for NaN, and for terms that may have underflowed.
     INLINE float margin(int row, float row_unit) const {
-        constexpr float LOSS_FACTOR = 0x1p16f * DEPTH, LEAST_TERM = 0x1p-120f;
+        constexpr float LOSS_FACTOR = 0x1p16f * LENGTH, LEAST_TERM = 0x1p-120f;
         float loss = NORMS ? LOSS_FACTOR * row_unit * weights[row]
                            : mul_add(LOSS_FACTOR, weights[row], row_unit > 1 ? LEAST_TERM : 0);
         return sum_of_parts(forms[row]) - loss;
+    }
+
+    // What `part` adds to the form of own_row().
+    INLINE Value total(const warp_share &share, const operand &s, slice_part part) {
+        float margins[QUAD] = {};
+#pragma unroll
+        for (int row = 0; row < LANE_ROWS; row++) {
+            margins[row] = margin(row, s.rows[row].unit);
+            if (!NORMS)
+                forms[row] = forms[row] * s.rows[row].unit;
+        }
+        float room = own_row_total(margins);
+        Value form = own_row_total(forms);
+        for (unsigned failed = __ballot_sync(ALL_LANES, !(room >= 0 && isfinite(room))); failed;
+             failed &= failed - 1) {
+            int lane = __ffs(failed) - 1;
+            Value plain = plain_share(share, shuffle(own_row(), lane), part);
+            if (lane == threadIdx.x % WARP)
+                form = plain;
+        }
+        return form;
     }
 };
 
@@ -118,7 +152,7 @@ INLINE void sum_share(const warp_share &share, const split_strip<Value> *strips)
     typename operand::fragments high, low;
     operand::read(low, *strips, LOW_HALF);
     operand::read(high, *strips, HIGH_HALF);
-    operand s(share);
+    operand s(share, share.rank);
 
     split_forms<Value> totals;
     int last = (share.k.columns() - 1) / MMA_COLUMNS;
@@ -136,21 +170,5 @@ INLINE void sum_share(const warp_share &share, const split_strip<Value> *strips)
         totals.close(share, s, strip * MMA_COLUMNS, units, products);
     }
 
-    float margins[LANE_ROWS];
-#pragma unroll
-    for (int row = 0; row < LANE_ROWS; row++) {
-        margins[row] = totals.margin(row, s.rows[row].unit);
-        if (!NORMS)
-            totals.forms[row] = totals.forms[row] * s.rows[row].unit;
-    }
-    float margin = own_row_total(margins);
-    Value form = own_row_total(totals.forms);
-    for (unsigned failed = __ballot_sync(ALL_LANES, !(margin >= 0 && isfinite(margin))); failed;
-         failed &= failed - 1) {
-        int lane = __ffs(failed) - 1;
-        Value plain = plain_share(share, shuffle(own_row(), lane), operand::first_index(share));
-        if (lane == threadIdx.x % WARP)
-            form = plain;
-    }
-    share.forms[own_row()] = form;
+    share.forms[own_row()] = totals.total(share, s, {share.rank, 0, WIDTH});
 }

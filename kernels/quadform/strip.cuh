@@ -11,27 +11,30 @@
 constexpr int WIDTH = SLICES * DEPTH, PARTS = parts_of<ELEMENT>;
 constexpr int SLICE_STRIPS = WIDTH / MMA_COLUMNS, STRIPS = SLICES * SLICE_STRIPS;
 
-// A warp takes a group of strips at a time. In double precision K is FOLDED in square blocks as
-// wide as a group, and those on the diagonal stay as they are.
+// A warp takes a group of strips at a time. K is FOLDED in square blocks as wide as a group, and
+// those on the diagonal stay as they are. Single strips of halves are not folded.
 constexpr bool FP64 = is_same<real_of<ELEMENT>, double>;
+constexpr bool FOLDED_BLOCKS = FOLDED && (FP64 || WARP_STRIPS > 1);
 constexpr int GROUP_COLUMNS = WARP_STRIPS * MMA_COLUMNS;
 
 // The lane's share of a strip is the rows t, t + 4, ... of one column.
 template <class Value> struct lane_column {
     Value item[DEPTH / QUAD];
 
-    INLINE lane_column(const global_matrix &k, int strip) {
-        int row = (SLICES > 1 ? strip / SLICE_STRIPS * DEPTH : 0) + quad_lane();
-        int column =
-            strip % SLICE_STRIPS * MMA_COLUMNS + quad_index() / 2 + quad_index() % 2 * QUAD;
+    INLINE lane_column(const global_matrix &k, int strip)
+        : lane_column(k, SLICES > 1 ? strip / SLICE_STRIPS : 0, strip % SLICE_STRIPS) {}
+
+    INLINE lane_column(const global_matrix &k, int slice, int strip) {
+        int row = slice * DEPTH + quad_lane();
+        int column = strip * MMA_COLUMNS + quad_index() / 2 + quad_index() % 2 * QUAD;
         Value mirror[DEPTH / QUAD] = {}; // added afterwards, so that no load waits for another
 #pragma unroll
         for (int i = 0; i < DEPTH / QUAD; i++, row += QUAD) {
             item[i] = k.or_zero(row, column);
-            if (FOLDED && FP64 && row < column - column % GROUP_COLUMNS)
+            if (FOLDED_BLOCKS && row < column - column % GROUP_COLUMNS)
                 mirror[i] = k.or_zero(column, row);
         }
-        if constexpr (FOLDED && FP64)
+        if constexpr (FOLDED_BLOCKS)
 #pragma unroll
             for (int i = 0; i < DEPTH / QUAD; i++)
                 item[i] += mirror[i];
@@ -53,17 +56,27 @@ struct alignas(8 * PARTS) split_fragment {
     unsigned words[PARTS][2];
 };
 
-// The last step may be a short one. Each column has its own unit.
+// Each column has its own unit. Lane t's two sums in a row are in units[t].
+template <class Value>
+INLINE split_vector<Value, DEPTH> split_column(const lane_column<Value> &column,
+                                               packet<float, 2> (&units)[QUAD]) {
+    split_vector<Value, DEPTH> halves;
+    halves.template split<Ties::OUTWARD>(column.item);
+    // Zeros lose nothing, so the empty parts of a banded K do not fail the test of margins.
+    bool empty = largest_in_quad(column.item) == 0;
+    if (quad_lane() == 0)
+        units[quad_index() / 2].item[quad_index() % 2] = empty ? 0 : halves.unit;
+    return halves;
+}
+
+// The last step may be a short one.
 template <class Value> struct split_strip {
     static constexpr int STEPS = (DEPTH + MMA_FP16_DEPTH - 1) / MMA_FP16_DEPTH;
     split_fragment fragments[2][STEPS][WARP]; // high and low
-    packet<float, 2> units[QUAD];             // of a lane's two sums in a row
+    packet<float, 2> units[QUAD];
 
     INLINE void pack(const lane_column<Value> &column) {
-        split_vector<Value, DEPTH> halves;
-        halves.template split<Ties::OUTWARD>(column.item);
-        if (quad_lane() == 0)
-            units[quad_index() / 2].item[quad_index() % 2] = halves.unit;
+        auto halves = split_column(column, units);
 #pragma unroll
         for (int half = 0; half < 2; half++)
 #pragma unroll

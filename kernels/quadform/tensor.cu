@@ -1,6 +1,9 @@
 // The quadratic form on tensor cores. A block stages whole rows of S in shared memory, so S is read
 // once. Each warp multiplies some of the rows by a part of K, and closes with its dot product while
 // the sums are still in registers. Other blocks compute while this one waits for its tile.
+constexpr bool DENSE = false, PAIRED = false;
+constexpr int QUAD_GAP = 1;
+
 #include "quadform/fp64.cuh"
 #include "quadform/split.cuh"
 
@@ -21,8 +24,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS)
     packed_strip *shared = dynamic_shared<packed_strip>();
     packed_strip *strips =
         RESIDENT ? shared : static_cast<packed_strip *>(arguments.packed) + member * STRIPS;
-    shared_tile<ELEMENT, BY_COLUMNS, PITCH> tile{
-        reinterpret_cast<ELEMENT *>(shared + (RESIDENT ? STRIPS : 0))};
+    auto tile =
+        staged_rows::within(reinterpret_cast<ELEMENT *>(shared + (RESIDENT ? STRIPS : 0)), rows);
 
     auto fetch = [&](int64_t first) {
         tile.fetch<TILE_ROWS, WIDTH, THREADS>(s, rows, first, 0);
