@@ -11,6 +11,7 @@ ROWS, MEMBERS = 131, 2101
 SAMPLE = np.r_[0:MEMBERS:97, MEMBERS - 17 : MEMBERS]
 # NumPy adds all order^2 terms in one plain sum, whose roundings grow as their square root.
 ULPS = 4 if ON_GPU else 16
+DOUBLE_KINDS = [(6, "float64"), (6, "complex128"), (34, "complex128")]
 
 
 def many(order, dtype):
@@ -33,16 +34,18 @@ def check(s, k):
 @pytest.mark.parametrize(
     ("order", "dtype"),
     [(order, "complex64") for order in (1, 3, 6, 11, 12, 13, 18, 35)]
-    + [(order, "complex128") for order in (2, 4, 9, 14, 31)]
-    + [(5, "float32"), (19, "float32"), (12, "float64")],
+    + [(order, "complex128") for order in (2, 4, 9, 14, 21, 31, 36)]
+    + [(5, "float32"), (19, "float32"), (12, "float64"), (41, "float64")],
 )
 def test_orders(order, dtype):
     check(*many(order, dtype))
 
 
-@pytest.mark.parametrize("dtype", COMPLEX)
-def test_layouts_and_conjugates(dtype):
-    s, k = map(gl.asarray, many(13, dtype))
+@pytest.mark.parametrize(
+    ("order", "dtype"), [(13, "complex64"), (13, "complex128"), (34, "complex128")]
+)
+def test_layouts_and_conjugates(order, dtype):
+    s, k = map(gl.asarray, many(order, dtype))
     check(s.conj(), k)
     check(s.T.copy().T, k.conj())
     check(s[::-1, ::-1].conj(), k.getH()[::-1])
@@ -92,6 +95,32 @@ def test_extreme_scales(s_scale, k_scale):
     check(s * s_scale, k * k_scale)
 
 
+@pytest.mark.parametrize(("order", "dtype"), DOUBLE_KINDS)
+@pytest.mark.parametrize(("s_scale", "k_scale"), [(1e160, 1e-160), (1e-170, 1e200)])
+def test_products_of_s_beyond_double_precision(s_scale, k_scale, order, dtype):
+    s, k = many(order, dtype)
+    s[::50] *= s_scale
+    check(s, k * k_scale)
+
+
+@pytest.mark.parametrize(("order", "dtype"), DOUBLE_KINDS)
+def test_one_tiny_element_of_s_makes_the_form(order, dtype):
+    s, k = many(order, dtype)
+    s[7, 5] *= 1e-170
+    k *= 1e-200
+    k[:, 5, 5] = 1e200
+    check(s, k)
+
+
+@pytest.mark.parametrize(("order", "dtype"), [*DOUBLE_KINDS, (13, "float32"), (13, "complex64")])
+@pytest.mark.parametrize("mirror", [1, -1])
+def test_k_near_the_largest_float(mirror, order, dtype):
+    s, k = many(order, dtype)
+    k[::97, 2, 5] = 0.9 * np.finfo(dtype).max
+    k[::97, 5, 2] = mirror * k[::97, 2, 5]
+    check(s / 1024, k)
+
+
 @pytest.mark.parametrize("order", [16, 24, 27, 35])
 def test_positive_data_gathers_no_bias(order):
     check(*(abs(a.real) + 0j for a in many(order, "complex64")))
@@ -138,10 +167,12 @@ def test_special_values_stay_in_their_rows_and_members(dtype):
     assert worst_error(q[members][:, rows], s[rows], k[members]) <= 4
 
 
-@pytest.mark.parametrize("dtype", COMPLEX)
+@pytest.mark.parametrize(
+    ("order", "dtype"), [(13, "complex64"), (13, "complex128"), (34, "complex128")]
+)
 @pytest.mark.parametrize("spelling", [gl.quadform, form])
-def test_real_parts_alone_have_the_same_bits(spelling, dtype, card):
-    s, k = map(gl.asarray, many(13, dtype))
+def test_real_parts_alone_have_the_same_bits(spelling, order, dtype, card):
+    s, k = map(gl.asarray, many(order, dtype))
     want = spelling(s, k).get()
     assert_same(2 * spelling(s, k).real, 2 * want.real)
     q = spelling(s, k)

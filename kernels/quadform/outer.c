@@ -5,9 +5,14 @@
 static const gl_kernel OUTER = {"quadform_outer", "quadform/outer.cu",
                                 "ELEMENT:dtype NORMS REAL_RESULT ORDER TILES WARPS MIN_BLOCKS",
                                 NULL};
+static const gl_kernel OUTER_BLOCKS = {
+    "quadform_outer_blocks", "quadform/outer_blocks.cu",
+    "ELEMENT:dtype NORMS REAL_RESULT ORDER TILES WARPS MIN_BLOCKS", NULL};
 static const gl_kernel OUTER_SPLIT = {
     "quadform_outer_split", "quadform/outer_split.cu",
     "ELEMENT:dtype NORMS REAL_RESULT ORDER TILES WARPS MIN_BLOCKS", NULL};
+
+static int members_of_tile(const fused_call *call) { return call->real_result ? 8 : 4; }
 
 /* A kernel on outer.cuh. Its costs are in units of one tile of members against one of rows. */
 typedef struct {
@@ -24,7 +29,7 @@ static gl_status launch_outer(const fused_call *call, outer_shape shape,
     enum { FEW_ROWS = 512, FEW_TILES = 4 };
     const gl_device_info *card = gl_device_describe(call->device);
     const gl_stack *s = &arguments->s;
-    int tile_members = call->real_result ? 8 : 4, best_tiles = 1;
+    int tile_members = members_of_tile(call), best_tiles = 1;
     /* With few rows, making the coefficients is much of the work, which a second block can hide. */
     bool paired = s->rows <= FEW_ROWS &&
                   2 * (FEW_TILES * shape.tile_bytes + 2 * STATIC_BYTES) <= card->shared_bytes;
@@ -65,6 +70,30 @@ static gl_status plan_outer(const fused_call *call, gl_quadform_arguments *argum
     return launch_outer(call, shape, arguments);
 }
 
+/* A block takes as many members as it has registers for, unless fewer fill the card better. */
+static gl_status plan_outer_blocks(const fused_call *call, gl_quadform_arguments *arguments) {
+    enum { WARPS = 8, FEW_ROWS = WARPS / 2 * GL_QUADFORM_OUTER_WARP_ROWS, ROW_COST = 4 };
+    const gl_stack *s = &arguments->s;
+    int blocks = s->rows <= FEW_ROWS ? 2 : 1, warps = WARPS / blocks, best_tiles = 4;
+    int64_t places = (int64_t)blocks * gl_device_describe(call->device)->multiprocessors;
+    int64_t all_tiles = gl_ceil_div(s->count, members_of_tile(call)), least_cost = INT64_MAX;
+    arguments->team = (int)gl_ceil_div(s->rows, (int64_t)warps * GL_QUADFORM_OUTER_WARP_ROWS);
+    for (int tiles = 4; tiles <= (blocks == 1 ? 12 : 8); tiles += 4) {
+        int64_t waves = gl_ceil_div(gl_ceil_div(all_tiles, tiles) * arguments->team, places);
+        if (waves * (tiles + ROW_COST) < least_cost) {
+            least_cost = waves * (tiles + ROW_COST);
+            best_tiles = tiles;
+        }
+    }
+    int tile_bytes = 4 * GL_WARP * (gl_dtype_is_complex(call->dtype) ? 2 : 1) * (int)sizeof(double);
+    gl_launch launch = {&OUTER_BLOCKS,
+                        GL_OPTIONS(call->dtype, false, call->real_result, (int)s->columns,
+                                   best_tiles, warps, blocks),
+                        .blocks = gl_ceil_div(all_tiles, best_tiles) * arguments->team,
+                        .threads = warps * GL_WARP, .shared_bytes = 2 * best_tiles * tile_bytes};
+    return gl_run(call->device, &launch, arguments);
+}
+
 static gl_status plan_outer_split(const fused_call *call, gl_quadform_arguments *arguments) {
     int groups = (int)gl_ceil_div(arguments->s.columns, 4);
     int steps = GL_QUADFORM_OUTER_STEPS(4 * groups, 2) + (int)gl_round_up(groups, 4);
@@ -96,6 +125,10 @@ bool gl_quadform_suits_outer(const gl_device *device, const gl_quadform_problem 
 
 gl_status gl_quadform_outer(gl_device *device, const void *problem) {
     return gl_quadform_run_fused(device, problem, plan_outer);
+}
+
+gl_status gl_quadform_outer_blocks(gl_device *device, const void *problem) {
+    return gl_quadform_run_fused(device, problem, plan_outer_blocks);
 }
 
 gl_status gl_quadform_outer_split(gl_device *device, const void *problem) {

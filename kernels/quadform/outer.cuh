@@ -60,44 +60,55 @@ template <class Value, int STEPS> struct alignas(16) coefficient_tile {
     }
 };
 
-// A thread takes one place in each 4 x 4 block of a lower triangle. These are its entries in a
-// row of blocks, and their mirror images.
-struct block_row {
-    ELEMENT entries[GROUPS], mirrors[GROUPS];
+// A thread takes one place in a 4 x 4 block of a lower triangle: this entry, and its mirror image.
+struct mirrored_pair {
+    ELEMENT entry, mirror;
 
     static INLINE int place() { return threadIdx.x / (QUAD * QUAD) % QUAD; }
 
-    INLINE void load(const global_matrix &k, int i_group) {
-#pragma unroll
-        for (int j_group = 0; j_group <= i_group; j_group++) {
-            int i = i_group * QUAD + place(), j = j_group * QUAD + quad_lane();
-            const ELEMENT *entry = k.find(i, j), *mirror = k.find(j, i);
-            bool present = i < ORDER && j < ORDER;
-            entries[j_group] = present ? *entry : ELEMENT{};
-            mirrors[j_group] = present && i != j ? *mirror : ELEMENT{};
-        }
+    INLINE void load(const global_matrix &k, int i_group, int j_group, bool wanted = true) {
+        int i = i_group * QUAD + place(), j = j_group * QUAD + quad_lane();
+        const ELEMENT *below = k.find(i, j), *above = k.find(j, i);
+        bool present = wanted && i < ORDER && j < ORDER;
+        entry = present ? *below : ELEMENT{};
+        mirror = present && i != j ? *above : ELEMENT{};
     }
 
-    template <int HEIGHT, class Value, int STEPS>
-    INLINE void put(coefficient_tile<Value, STEPS> &tile, int member, int i_group,
+    // `step` is the block's first.
+    template <class Value, int STEPS>
+    INLINE void put(coefficient_tile<Value, STEPS> &tile, int member, int step, bool diagonal,
                     bool conj_k) const {
-        if (i_group * QUAD + place() >= HEIGHT)
+        Value below = converted<Value>(conj_if(conj_k, entry));
+        Value above = converted<Value>(conj_if(conj_k, mirror));
+        Value of_imaginary = PARTS > 1 ? times_i(below - above) : Value{};
+        if (diagonal) {
+            tile.put(step + place(), member, quad_lane() > place() ? of_imaginary : below + above);
+        } else {
+            tile.put(step + PARTS * place(), member, below + above);
+            if (PARTS > 1)
+                tile.put(step + PARTS * place() + 1, member, of_imaginary);
+        }
+    }
+};
+
+// A thread's pairs in a row of blocks.
+struct block_row {
+    mirrored_pair pairs[GROUPS];
+
+    INLINE void load(const global_matrix &k, int i_group) {
+#pragma unroll
+        for (int j_group = 0; j_group <= i_group; j_group++)
+            pairs[j_group].load(k, i_group, j_group);
+    }
+
+    template <int HEIGHT, class Tile>
+    INLINE void put(Tile &tile, int member, int i_group, bool conj_k) const {
+        if (i_group * QUAD + mirrored_pair::place() >= HEIGHT)
             return;
 #pragma unroll
-        for (int j_group = 0; j_group <= i_group; j_group++) {
-            Value entry = converted<Value>(conj_if(conj_k, entries[j_group]));
-            Value mirror = converted<Value>(conj_if(conj_k, mirrors[j_group]));
-            Value of_imaginary = PARTS > 1 ? times_i(entry - mirror) : Value{};
-            int step = first_step<HEIGHT>(i_group, j_group);
-            if (j_group == i_group) {
-                tile.put(step + place(), member,
-                         quad_lane() > place() ? of_imaginary : entry + mirror);
-            } else {
-                tile.put(step + PARTS * place(), member, entry + mirror);
-                if (PARTS > 1)
-                    tile.put(step + PARTS * place() + 1, member, of_imaginary);
-            }
-        }
+        for (int j_group = 0; j_group <= i_group; j_group++)
+            pairs[j_group].put(tile, member, first_step<HEIGHT>(i_group, j_group),
+                               j_group == i_group, conj_k);
     }
 };
 
@@ -145,12 +156,17 @@ struct lane_rows {
     }
 };
 
+INLINE int64_t first_row_of_warp(const gl_quadform_arguments &arguments) {
+    return (shuffle(threadIdx.x / WARP, 0) * int64_t(arguments.team) +
+            blockIdx.x % arguments.team) *
+           WARP_ROWS;
+}
+
 // Calls visit(first_row) for each of the warp's tiles of S.
 template <class Visit>
 INLINE void for_each_tile(const gl_quadform_arguments &arguments, Visit visit) {
-    int warp = shuffle(threadIdx.x / WARP, 0) * arguments.team + blockIdx.x % arguments.team;
 #pragma unroll 1
-    for (int64_t first_row = warp * WARP_ROWS; first_row < arguments.s.rows;
+    for (int64_t first_row = first_row_of_warp(arguments); first_row < arguments.s.rows;
          first_row += arguments.team * WARPS * WARP_ROWS)
         visit(first_row);
 }
@@ -191,3 +207,21 @@ struct lane_results {
         next += TILE_MEMBERS * q.inner_stride;
     }
 };
+
+// Computes some of the lane's columns again, without tensor cores: those whose bits are set.
+INLINE void store_plain(const gl_quadform_arguments &arguments, const lane_results &out,
+                        unsigned columns) {
+    const gl_stack &s = arguments.s;
+    for (; columns; columns &= columns - 1) {
+        int column = __ffs(columns) - 1, part = column % RESULT_PARTS;
+        int offset = column / 2 * TILE_MEMBERS + column % 2 / RESULT_PARTS;
+        global_matrix k = member_of_k(arguments, out.member + offset);
+#pragma unroll 1
+        for (int r = 0; r < out.rows && offset < out.members; r += ROW_GAP) {
+            const ELEMENT *row = static_cast<ELEMENT *>(s.data) + (out.row + r) * s.row_stride;
+            reinterpret_cast<real_of<ELEMENT> *>(out.find(out.member + offset, out.row + r))[part] =
+                part_of(plain_form(row, s.column_stride, k), part);
+        }
+    }
+    __syncwarp();
+}

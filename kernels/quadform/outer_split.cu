@@ -179,31 +179,6 @@ INLINE void sum_rows(warp_sums &sums, const scaled_rows &s, coefficients *tiles)
     }
 }
 
-// One of the lane's columns, in double precision.
-INLINE void store_plain(const gl_quadform_arguments &arguments, const lane_results &out,
-                        int column) {
-    int offset = column / 2 * TILE_MEMBERS + column % 2 / RESULT_PARTS,
-        part = column % RESULT_PARTS;
-    const gl_stack &s = arguments.s;
-    global_matrix k = member_of_k(arguments, out.member + offset);
-#pragma unroll 1
-    for (int r = 0; r < out.rows && offset < out.members; r += ROW_GAP) {
-        const ELEMENT *row = static_cast<ELEMENT *>(s.data) + (out.row + r) * s.row_stride;
-        complex128 form{};
-#pragma unroll 1
-        for (int j = 0; j < ORDER; j++) {
-            complex128 sum{};
-#pragma unroll 2
-            for (int i = 0; i < ORDER; i++)
-                sum = mul_add(converted<complex128>(row[i * s.column_stride]),
-                              converted<complex128>(k(i, j)), sum);
-            form = mul_add(sum, conj(converted<complex128>(row[j * s.column_stride])), form);
-        }
-        reinterpret_cast<float *>(out.find(out.member + offset, out.row + r))[part] =
-            part_of(form, part);
-    }
-}
-
 extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS)
     quadform_outer_split(const __grid_constant__ gl_quadform_arguments arguments) {
     await_earlier_kernels();
@@ -243,8 +218,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, MIN_BLOCKS)
             unsafe |= (!safe[0] | !safe[1] << 1) << 2 * tile;
             out.store(tile, forms);
         }
-        for (; unsafe; unsafe &= unsafe - 1)
-            store_plain(arguments, out, __ffs(unsafe) - 1);
-        __syncwarp();
+        store_plain(arguments, out, unsafe);
     });
 }

@@ -24,4 +24,5 @@ gl_status gl_quadform_tensor(gl_device *device, const void *operands);
 /* These routes need one S that is shared by enough K to fill the card. */
 bool gl_quadform_suits_outer(const gl_device *device, const gl_quadform_problem *problem);
 gl_status gl_quadform_outer(gl_device *device, const void *problem);
+gl_status gl_quadform_outer_blocks(gl_device *device, const void *problem);
 gl_status gl_quadform_outer_split(gl_device *device, const void *problem);
