@@ -48,6 +48,7 @@ static const gl_route *const ROUTES[GL_TASK_COUNT] = {
     [GL_TASK_QUADFORM_OF_SHARED_ROWS] = (const gl_route[]){
         {gl_quadform_outer_split,     C64,            12,  24, FUSED | MMA | FP64},
         {gl_quadform_outer,           BLAS,            1,  32, FUSED | FP64_MMA},
+        {gl_quadform_outer_blocks,    DOUBLE,         33, 128, FUSED | FP64_MMA},
         {gl_quadform_outer_split,     C64,             7,  24, FUSED | MMA},
         {0},
     },
@@ -96,6 +97,8 @@ static const gl_route *const ROUTES[GL_TASK_COUNT] = {
         {gl_product_on_threads,       BLAS,            1,  16, FUSED},
         {gl_product_on_threads,       HALF,            1,   8, FUSED},
         {gl_product_by_halves,        SINGLE,        256, ANY, GROUP_MMA},
+        {gl_product_in_tiles,         C128,          128, ANY, FP64_MMA},
+        {gl_product_padded,           HALF,           65, ANY, MMA},
         {gl_product_by_digits,        INTEGER,       128, ANY, MMA},
         {gl_product_on_cublas,        BLAS | HALF,     1, ANY, 0},
         {gl_product_on_threads,       ALL,             1, ANY, 0},

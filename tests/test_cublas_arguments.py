@@ -107,3 +107,18 @@ def last_kernel_of_a_large_product(dtype):
 def test_a_full_card_takes_the_route_that_needs_no_memory(dtype, memory_mib, kernel):
     driver = stub_gpu.CARDS["H100"] | {"memory_mib": memory_mib}
     assert stub_gpu.run(last_kernel_of_a_large_product, dtype, driver=driver) == kernel
+
+
+def kernels_of_a_large_odd_product():
+    a, b = gl.empty((4099, 4099), np.float16), gl.empty((4099, 4099), np.float16)
+    with gl.trace() as trace:
+        gl.evaluate(a @ b)
+    return trace.kernels
+
+
+@pytest.mark.parametrize(("memory_mib", "copied_back"), [(1024, True), (128, False)])
+def test_a_full_card_multiplies_without_padding(memory_mib, copied_back):
+    driver = stub_gpu.CARDS["H100"] | {"memory_mib": memory_mib}
+    kernels = stub_gpu.run(kernels_of_a_large_odd_product, driver=driver)
+    assert kernels.count("cublas_gemm") == 1
+    assert (kernels[-1] != "cublas_gemm") == copied_back

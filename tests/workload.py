@@ -70,6 +70,9 @@ OPERATIONS = {
     "quadform of a complex128 stack": lambda: gl.quadform(
         c128(1021, 6), c128(301, 36).reshape(-1, 6, 6)
     ),
+    "quadform of a stack of 35": lambda: gl.quadform(
+        c128(1021, 35), c128(301, 35 * 35).reshape(-1, 35, 35)
+    ),
     "quadform of a stack": lambda: gl.quadform(c64(1021, 16), c64(401, 256).reshape(-1, 16, 16)),
     "small products": lambda: c64(4096, 8, 8) @ c64(4096, 8, 8),
     "long product": lambda: f32(4, LONG) @ f32(LONG, 4),
@@ -85,6 +88,7 @@ OPERATIONS = {
     "beamformer in double precision": lambda: c128(57, 61) @ c128(61, LONG // 4 | 1),
     "products of 20": lambda: (x := c64(4096, 400).reshape(-1, 20, 20)) @ x,
     "large product": lambda: c64(701, 601) @ c64(601, 705),
+    "large complex128 product": lambda: c128(901, 129) @ c128(129, 903),
     "large symmetric product": lambda: covariance(f32(1101, 601)),
     "large integer product": lambda: i32(901, 896) @ i32(896, 901),
     "inverses of 8": lambda: c64(4096, 8, 8).inv(),

@@ -36,6 +36,13 @@ INLINE void mma_fp64(double (&c)[4], double a_top, double a_bottom, double b) {
         : "d"(a_top), "d"(a_bottom), "d"(b));
 }
 
+// It takes one part of two rows from adjacent registers. Reading the parts one by one puts them
+// there, and costs less than moving them.
+template <class T> INLINE T read_in_parts(const T &value) {
+    auto parts = reinterpret_cast<const volatile real_of<T> *>(&value);
+    return is_complex<T> ? from_parts<T>(parts[0], parts[1]) : value;
+}
+
 // Each change between mma_fp64 and other double-precision arithmetic costs as much as an mma, and
 // the compiler would interleave them. It moves nothing past this instruction, which does no work.
 INLINE void keep_order() { asm volatile("pmevent 0;"); }

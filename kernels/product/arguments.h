@@ -47,6 +47,15 @@ typedef struct {
     int64_t part_stride;
 } gl_staged_arguments;
 
+enum { GL_TILED_SIDE = 64, GL_TILED_DEPTH = 16, GL_TILED_STAGES = 2 };
+enum { GL_TILED_THREADS = 128, GL_TILED_RESIDENT_BLOCKS = 2 };
+
+typedef struct {
+    gl_stack a, b_transposed;
+    gl_product_target target;
+    unsigned row_tiles, column_tiles;
+} gl_tiled_arguments;
+
 enum { GL_STREAMED_WARPS = 8 }; /* that multiply */
 enum { GL_PAIRED_WARPS = 4, GL_PAIRED_BLOCKS = 2 /* on one multiprocessor */ };
 

@@ -67,6 +67,8 @@ gl_status gl_product_paired(gl_device *device, const void *problem);
 gl_status gl_product_packed(gl_device *device, const void *problem);
 gl_status gl_product_by_halves(gl_device *device, const void *problem);
 gl_status gl_product_by_digits(gl_device *device, const void *problem);
+gl_status gl_product_in_tiles(gl_device *device, const void *problem);
+gl_status gl_product_padded(gl_device *device, const void *problem);
 gl_status gl_product_on_cublas(gl_device *device, const void *problem);
 
 /* The order by which these routes are found, or 0 if the layout does not suit them. They need

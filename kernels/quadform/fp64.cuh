@@ -20,13 +20,6 @@ template <class Value> INLINE double factor(Value value, int product) {
     return product < 2 ? part_of(value, product) : real_part(value) + imag_part(value);
 }
 
-// The tensor cores take one part of two rows from adjacent registers. Reading the parts one by one
-// puts them there, and costs less than moving them.
-INLINE ELEMENT read_in_parts(const ELEMENT &value) {
-    auto parts = reinterpret_cast<const volatile real_of<ELEMENT> *>(&value);
-    return is_complex<ELEMENT> ? from_parts<ELEMENT>(parts[0], parts[1]) : value;
-}
-
 INLINE void read_step(ELEMENT (&rows)[LANE_ROWS], const warp_share &share, int step) {
 #pragma unroll
     for (int row = 0; row < LANE_ROWS; row++)
