@@ -6,6 +6,7 @@ from support import (
     CARDS,
     COMPLEX,
     FLOATING,
+    GROUP_MMA,
     ON_GPU,
     adjoint,
     assert_close,
@@ -13,6 +14,7 @@ from support import (
     eps,
     exact,
     features,
+    has_features,
     noise,
 )
 
@@ -81,7 +83,7 @@ def test_every_small_order(order):
         check_hermitian(samples((order, 301), dtype))
 
 
-@pytest.mark.parametrize("order", [40, 49, 64, 65, 86, 97, 129, 176, 192, 220, 256, 257])
+@pytest.mark.parametrize("order", [40, 49, 64, 65, 86, 97, 129, 144, 145, 176, 192, 220, 256, 257])
 @pytest.mark.parametrize("dtype", ["float32", *COMPLEX])
 def test_large_orders(order, dtype):
     check_hermitian(samples((order, 37), dtype))
@@ -96,7 +98,8 @@ def test_lengths(order, length):
 
 
 @pytest.mark.parametrize(
-    ("order", "length"), [(2, 600_001), (8, 150_001), (30, 40_001), (64, 9_001), (130, 1_501)]
+    ("order", "length"),
+    [(2, 600_001), (4, 300_001), (8, 150_001), (30, 40_001), (64, 9_001), (130, 1_501)],
 )
 def test_long_records_add_up_and_repeat_bit_for_bit(order, length):
     x = samples((order, length))
@@ -104,6 +107,28 @@ def test_long_records_add_up_and_repeat_bit_for_bit(order, length):
     first = (x @ x.getH()).get()
     for _ in range(2):
         assert_same(x @ x.getH(), first)
+
+
+@pytest.mark.parametrize("order", [70, 100, 130, 200])
+def test_long_records_whose_pieces_have_unequal_work(order):
+    check_hermitian(samples((order, 1203), "complex128"))
+
+
+@pytest.mark.parametrize("sides", [(33, 200), (250, 70), (97, 129), (96, 40)], ids=str)
+def test_cross_covariances_of_unlike_arrays(sides):
+    x, y = noise((sides[0], 4099), "complex64"), noise((4099, sides[1]), "complex64", seed=1)
+    x[-1, 2000] = 1000  # which sends a tile to double precision
+    errors = abs((gl.asarray(x) @ gl.asarray(y)).get() - exact(x) @ exact(y)) / (abs(x) @ abs(y))
+    assert errors.max() < 8 * eps("complex64")
+
+
+@pytest.mark.gpu
+def test_halves_need_warpgroups():
+    x = samples((70, 301))
+    assert ("covariance_split" in kernels_of(x)) == has_features(GROUP_MMA)
+    with features(CARDS["all"] - GROUP_MMA):
+        assert "covariance_split" not in kernels_of(x)
+        check_hermitian(x)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +143,15 @@ def test_layouts_and_conjugates(order, dtype, card):
     got = check(rows, lambda x: (x, x.T))
     if is_fused(rows):
         np.testing.assert_array_equal(got, got.T)
+
+
+@pytest.mark.parametrize("dtype", FLOATING)
+@pytest.mark.parametrize("order", [5, 6, 7])
+def test_interleaved_records_at_any_alignment_ignore_their_surroundings(order, dtype):
+    for count, length in ((2, 2501), (1030, 7)):
+        host = np.full((count, length + 2, order), np.nan, dtype)
+        host[:, 1:-1] = noise((count, length, order), dtype)
+        check_hermitian(gl.asarray(host)[:, 1:-1].mT)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
@@ -193,13 +227,48 @@ def test_graded_and_positive_data(order, dtype):
         check_as_accurate_as_plain(data)
 
 
-def test_one_dominant_term():
-    """Just below ties of half precision, low x low and the truncation both lower a product."""
-    generator = np.random.default_rng(0)
-    x = np.zeros((128, 256), "complex64")
-    ties = 1 + generator.integers(0, 16, len(x)) * 2.0**-10 + 2.0**-11
-    x[:, 5] = ties - generator.integers(1, 32, len(x)) * 2.0**-23
-    check_hermitian(gl.asarray(x), 4)
+def near_ties(shape, seed=0):
+    """Return values just either side of ties of half precision, whose low halves are largest."""
+    generator = np.random.default_rng(seed)
+    ties = 1 + generator.integers(0, 16, shape) * 2.0**-10 + 2.0**-11
+    return (ties + generator.integers(-31, 32, shape) * 2.0**-23).astype("float32")
+
+
+def check_within_four_eps(host):
+    """Judge the covariance, and the cross-covariance with a copy."""
+    x, wide = gl.asarray(host), exact(host)
+    allowed = 4 * eps(host.dtype) * (abs(wide) @ abs(wide).T)
+    for y in (x, x.copy()):
+        assert (abs((x @ y.getH()).get() - wide @ adjoint(wide)) <= allowed).all()
+
+
+@pytest.mark.parametrize("order", [48, 128])
+def test_one_dominant_term(order):
+    x = np.zeros((order, 2048), "complex64")
+    x[:, 5] = near_ties(order)
+    check_within_four_eps(x)
+
+
+def test_one_term_that_dominates_neither_row():
+    """The two halves of the array are on at different times, but for one sample."""
+    x = np.zeros((128, 2048), "complex64")
+    x[:64, 9], x[64:, 9] = near_ties((2, 64))
+    x[:64, :9] = x[64:, 10:19] = 1 - 1j
+    check_within_four_eps(x)
+
+
+def test_sparse_data():
+    x = near_ties((128, 2048)) * 1j ** np.random.default_rng(1).integers(0, 4, (128, 2048))
+    check_within_four_eps((x * (np.random.default_rng(2).random(x.shape) < 0.02)).astype("F"))
+
+
+@pytest.mark.parametrize("level", [2.0**-12.55, 2.0**-11.55, 2.0**-7.1])
+def test_an_impulse_keeps_the_terms_around_it(level):
+    """The tensor cores would cut up to a quarter of an epsilon from each of them."""
+    x = np.zeros((64, 2048), "complex64")
+    x[:, -16:] = level * (1 + 1j)
+    x[:, -1] = near_ties(len(x))
+    check_within_four_eps(x)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex64"])

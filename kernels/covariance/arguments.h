@@ -7,8 +7,9 @@
  * of a few panels on the diagonal, and below them rectangles as wide and half as high. */
 enum { GL_COVARIANCE_PANEL = 32 };
 
-/* In split precision the result is cut into square patches, and a piece is a run of those. */
-enum { GL_COVARIANCE_PATCH = 16 };
+/* In split precision the result is cut into patches, twice as wide as high, and a piece is a run of
+ * those. A tile has one or two lines of columns. */
+enum { GL_COVARIANCE_PATCH_ROWS = 32, GL_COVARIANCE_LINE_COLUMNS = 32 };
 
 /* The most partial sums of a piece that one block adds up. */
 enum { GL_COVARIANCE_FEW_BYTES = 64 << 10 };
@@ -20,12 +21,13 @@ typedef struct {
     gl_stack x, y, c;          /* `y` only for a cross-covariance */
     gl_stack centres, weights; /* a column and a row, each without data if it is absent */
     double alpha_re, alpha_im, beta_re, beta_im;
-    /* Each piece of each member is summed by `slices` blocks. If they are several, they leave their
-     * sums in `partials`. The last to arrive at its counter adds them or, without `counters`,
-     * covariance_combine does, with a `team` of threads for each sum. */
+    /* Each piece of each member is summed by `slices` blocks, or by `thin_slices`. If they are
+     * several, they leave their sums in `partials`. The last to arrive at its counter adds them or,
+     * without `counters`, covariance_combine does, with a `team` of threads for each sum. */
     void *partials;
     unsigned *counters;
-    int pieces, slices, team;
+    int pieces, slices, thin_slices, team;
+    int64_t slice_columns;  /* in split precision, where they are adjacent */
     int conj, conj_centres; /* use the conjugate of the product, and of the centres */
     int store_upper, store_lower;
 } gl_covariance_arguments;

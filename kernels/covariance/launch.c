@@ -16,7 +16,7 @@ static const gl_kernel COMBINE = {"covariance_combine", "covariance/combine.cu",
 typedef struct {
     int columns;
     gl_tile right, left; /* Without `left_rows`, the first is the only one. */
-    int bytes;           /* of `stages` in stages.cuh, or of `split_stage` in split.cu */
+    int bytes;           /* of `stages` in stages.cuh, or of a `split_tile` and its raw tiles */
 } staging;
 
 static int weight_size(const gl_covariance_problem *problem) {
@@ -30,6 +30,12 @@ static gl_tile plan_tile(const gl_stack *stack, gl_dtype dtype, gl_covariance_sh
     enum { SHORT_ROW = 32 };
     bool fragments = shape.kernel != GL_COVARIANCE_PLAIN;
     gl_tile tile = gl_tile_plan(stack, dtype, rows, columns, fragments);
+    /* See FLAT in samples.cuh. */
+    if (fragments && rows == shape.cell && stack->rows < rows && tile.by_columns &&
+        stack->row_stride == 1 && stack->column_stride == stack->rows) {
+        int size = gl_dtype_size(dtype), pitch = (int)stack->rows;
+        return (gl_tile){true, size == 8, pitch, (columns * pitch + (size == 8 ? 2 : 0)) * size};
+    }
     bool singly = !fragments || (!tile.by_columns && columns <= SHORT_ROW && shape.blocks == 1);
     return singly ? tile : gl_tile_plan_in_pairs(stack, dtype, rows, columns);
 }
@@ -46,7 +52,7 @@ static staging stage_columns(const gl_covariance_problem *problem, gl_covariance
     staged.bytes =
         shape.stages * (staged.right.bytes + staged.left.bytes + columns * weight_size(problem));
     if (shape.kernel == GL_COVARIANCE_SPLIT)
-        staged.bytes += rows * (columns * size + (int)sizeof(float));
+        staged.bytes += rows * (columns * size + 2 * (int)sizeof(float));
     else if (problem->adjusted)
         staged.bytes += rows * size;
     return staged;
@@ -68,17 +74,24 @@ static staging plan_staging(const gl_device *device, const gl_covariance_problem
                : stage_columns(problem, shape, staged.columns / 2);
 }
 
-/* Shares each piece among enough blocks to fill the card, if that repays combining their sums. */
-static gl_status count_slices(gl_device *device, const gl_launch *launch, int most_blocks,
-                              int64_t pieces, int64_t tiles, int *slices) {
+/* Shares each piece among enough blocks to fill the card, if that repays combining their sums. A
+ * thin piece has half the products but most of the copies, and gets two thirds as many. */
+static gl_status count_slices(gl_device *device, const gl_launch *launch, gl_covariance_shape shape,
+                              int tile_columns, gl_covariance_arguments *arguments) {
     enum { MIN_SLICE_TILES = 4 };
+    int64_t tiles = gl_ceil_div(arguments->x.columns, tile_columns);
     int resident = 0;
     if (tiles > MIN_SLICE_TILES)
         GL_TRY(gl_resident_blocks(device, launch, &resident));
-    int most =
-        most_blocks ? most_blocks * gl_device_describe(device)->multiprocessors : GL_COUNTERS;
-    int64_t room = gl_min(resident, most) / pieces;
-    *slices = (int)gl_max(1, gl_min(room, gl_ceil_div(tiles, MIN_SLICE_TILES)));
+    int most = shape.most_slice_blocks
+                   ? shape.most_slice_blocks * gl_device_describe(device)->multiprocessors
+                   : GL_COUNTERS;
+    int64_t thirds = arguments->x.count * (3 * shape.pieces - shape.thin_pieces);
+    int64_t room = 3 * gl_min(resident, most) / thirds;
+    arguments->slices = (int)gl_max(1, gl_min(room, gl_ceil_div(tiles, MIN_SLICE_TILES)));
+    arguments->thin_slices = (int)gl_max(1, 2 * arguments->slices / 3);
+    arguments->slice_columns = gl_round_up(gl_ceil_div(arguments->x.columns, arguments->slices),
+                                           GL_COVARIANCE_LINE_COLUMNS);
     return GL_OK;
 }
 
@@ -115,14 +128,13 @@ gl_status gl_covariance_launch(gl_device *device, const gl_covariance_problem *p
         .threads = shape.threads,
         .shared_bytes = (int)gl_max(staged.bytes, shape.copies * (piece_bytes + size))};
 
-    int64_t pieces = arguments.x.count * shape.pieces;
-    GL_TRY(count_slices(device, &launch, shape.most_slice_blocks, pieces,
-                        gl_ceil_div(arguments.x.columns, staged.columns), &arguments.slices));
+    GL_TRY(count_slices(device, &launch, shape, staged.columns, &arguments));
     arguments.pieces = shape.pieces;
-    bool few =
-        arguments.slices <= gl_max(1, gl_min(GL_COVARIANCE_FEW_BYTES / piece_bytes, FEW_SLICES));
+    int64_t few_slices =
+        shape.patches ? 1 : gl_min(GL_COVARIANCE_FEW_BYTES / piece_bytes, FEW_SLICES);
+    bool few = arguments.slices <= gl_max(1, few_slices);
     arguments.counters = few ? gl_device_counters(device) : NULL;
-    launch.blocks = pieces * arguments.slices;
+    launch.blocks = arguments.x.count * shape.pieces * arguments.slices;
 
     gl_scratch scratch = {.device = device};
     gl_status status = GL_OK;

@@ -11,6 +11,7 @@ struct piece {
     static constexpr int SLOTS =
         CROSS ? RECTANGLE_ROWS * SIDE_ROWS : triangle_size(SIDE) * CELL_SLOTS;
     position corner{0, 0};
+    bool thin = false; // no more than half as high as a rectangle
 
     // Pieces are counted down each column of pieces, whose square is as high as two rectangles.
     INLINE piece(int index, int order) {
@@ -21,12 +22,21 @@ struct piece {
                 corner.column += SIDE_ROWS;
             }
             corner.row = corner.column + (index == 0 ? 0 : (index + 1) * RECTANGLE_ROWS);
+            thin = order - corner.row <= RECTANGLE_ROWS / 2;
         }
     }
 
     INLINE bool on_diagonal() const { return !CROSS && corner.row == corner.column; }
 
-    INLINE int slots() const { return on_diagonal() ? SLOTS : RECTANGLE_ROWS * SIDE_ROWS; }
+    INLINE int slots() const {
+        return thin            ? RECTANGLE_ROWS / 2 * SIDE_ROWS
+               : on_diagonal() ? SLOTS
+                               : RECTANGLE_ROWS * SIDE_ROWS;
+    }
+
+    INLINE int slices(const gl_covariance_arguments &arguments) const {
+        return thin ? arguments.thin_slices : arguments.slices;
+    }
 
     INLINE int first_slot(position cell) const {
         return ((on_diagonal() ? triangle_size(cell.row) : cell.row * SIDE) + cell.column) *
@@ -49,8 +59,16 @@ struct piece {
 
     INLINE void fetch(staged_tile tile, const global_samples &samples, int64_t column) const {
         const gl_stack &x = samples.arguments.x, &right = CROSS ? samples.arguments.y : x;
-        tile.fetch<SIDE_ROWS, TILE_COLUMNS, THREADS>(right, samples.right_data, corner.column,
-                                                     column);
+        if constexpr (FLAT) {
+            constexpr int LENGTH = TILE_COLUMNS * PITCH;
+            gl_stack line{};
+            line.rows = line.column_stride = 1;
+            line.columns = x.columns * PITCH;
+            shared_tile<ELEMENT, false, LENGTH, PAIRED>{tile.data}.fetch<1, LENGTH, THREADS>(
+                line, samples.data, 0, column * PITCH);
+        } else
+            tile.fetch<SIDE_ROWS, TILE_COLUMNS, THREADS>(right, samples.right_data, corner.column,
+                                                         column);
         if constexpr (TILE_ROWS > SIDE_ROWS)
             if (!on_diagonal())
                 tile.from(SIDE_ROWS, 0)

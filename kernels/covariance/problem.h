@@ -21,6 +21,7 @@ typedef struct {
     int threads, blocks;         /* `blocks` on a multiprocessor, which sets the registers */
     int most_slice_blocks;       /* on a multiprocessor, of a long sum; 0 for all that fit */
     int pieces, slots;           /* see piece.cuh */
+    int thin_pieces;             /* see panels.cuh */
     int copies;                  /* of the sums, within a block */
     int stages;                  /* tiles in shared memory */
     int tile_rows, tile_columns; /* without `tile_columns`, a tile's bytes decide them */

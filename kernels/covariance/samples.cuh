@@ -11,21 +11,40 @@ constexpr int SIGN = HERMITIAN ? 1 : -1;
 using real = real_of<RESULT>;
 using staged_tile = shared_tile<ELEMENT, BY_COLUMNS, PITCH, PAIRED>;
 
+// Compact columns that are shorter than a cell are staged as they lie, with no padding.
+constexpr bool FLAT = BY_COLUMNS && PITCH < TILE_ROWS;
+constexpr int TILE_SIZE =
+    (BY_COLUMNS ? TILE_COLUMNS : TILE_ROWS) * PITCH + (FLAT && PAIRED ? 2 : 0);
+
 INLINE RESULT widened(ELEMENT value) {
     return from_parts<RESULT>(real_part(value), imag_part(value));
 }
 
 struct global_samples {
+    // Slices take tiles in turn, which suits memory. Large tiles would leave their work uneven.
+    static constexpr bool ADJACENT = PIECE_PATCHES > 0;
     const gl_covariance_arguments &arguments;
     const ELEMENT *data, *right_data;
     const RESULT *centres;
     const real *weights;
+    int64_t first, step, end; // the columns of the slice's tiles
 
-    INLINE global_samples(const gl_covariance_arguments &arguments, int64_t member)
+    INLINE global_samples(const gl_covariance_arguments &arguments, int64_t member, unsigned slice,
+                          int slices)
         : arguments(arguments), data(stack_member<ELEMENT>(arguments.x, member)),
           right_data(CROSS ? stack_member<ELEMENT>(arguments.y, member) : data),
           centres(optional<RESULT>(arguments.centres, member)),
-          weights(optional<real>(arguments.weights, member)) {}
+          weights(optional<real>(arguments.weights, member)),
+          first(slice * (ADJACENT ? arguments.slice_columns : TILE_COLUMNS)),
+          step(ADJACENT ? TILE_COLUMNS : slices * TILE_COLUMNS),
+          end(ADJACENT ? min(first + arguments.slice_columns, arguments.x.columns)
+                       : arguments.x.columns) {}
+
+    // X or Y, as far as the slice goes.
+    INLINE gl_stack sliced(gl_stack stack) const {
+        stack.columns = end;
+        return stack;
+    }
 
     template <class T> static INLINE const T *optional(const gl_stack &stack, int64_t member) {
         return ADJUSTED && stack.data ? stack_member<T>(stack, member) : nullptr;
@@ -55,7 +74,7 @@ struct global_samples {
 
     // Columns beyond the end weigh nothing.
     INLINE void fetch_weights(real *staged, int64_t first) const {
-        int columns = indices_left(first, arguments.x.columns, TILE_COLUMNS);
+        int columns = indices_left(first, end, TILE_COLUMNS);
         for (int i = threadIdx.x; i < TILE_COLUMNS; i += THREADS)
             if (weights)
                 copy_async(staged + i, weights + (first + i) * arguments.weights.column_stride,
@@ -71,7 +90,7 @@ struct staged_samples {
     const real *weights;
 
     INLINE RESULT operator()(int row, int column) const {
-        RESULT value = widened(tile(row, column));
+        RESULT value = widened(tile(FLAT ? min(row, PITCH - 1) : row, column));
         return ADJUSTED ? value - centres[row] : value;
     }
 

@@ -10,15 +10,15 @@
 
 // A slice's sum for one element, term by term. Products that are built from sums and differences
 // turn an infinity into NaN, and this finds it again.
-INLINE RESULT plain_sum(const global_samples &samples, position at, int64_t first, int64_t step) {
-    const gl_stack &x = samples.arguments.x;
+INLINE RESULT plain_sum(const global_samples &samples, position at) {
     RESULT sum{};
     if (!is_summed(samples.arguments.c, at))
         return sum;
-    for (; first < x.columns && !(isnan(real_part(sum)) && isnan(part_of(sum, COMPLEX)));
-         first += step)
+    for (int64_t first = samples.first;
+         first < samples.end && !(isnan(real_part(sum)) && isnan(part_of(sum, COMPLEX)));
+         first += samples.step)
 #pragma unroll 1
-        for (int64_t column = first; column < min(first + TILE_COLUMNS, x.columns); column++)
+        for (int64_t column = first; column < min(first + TILE_COLUMNS, samples.end); column++)
             sum = mul_add(weighted(samples(at.row, column), samples.weight(column)),
                           conj_if(HERMITIAN, samples.right(at.column, column)), sum);
     return sum;
@@ -52,11 +52,13 @@ template <class Sums> INLINE void sweep(const gl_covariance_arguments &arguments
     unsigned slice = rest % arguments.slices, member = rest / arguments.slices;
     unsigned stacked_piece = member * arguments.pieces + piece_index;
     piece own(piece_index, arguments.x.rows);
-    global_samples samples(arguments, member);
-    int64_t first = int64_t(slice) * TILE_COLUMNS, step = int64_t(arguments.slices) * TILE_COLUMNS;
+    int slices = own.slices(arguments);
+    if (TILE_ROWS > SIDE_ROWS && slice >= slices)
+        return;
+    global_samples samples(arguments, member, slice, slices);
 
     Sums sums(own, arguments.x.rows);
-    add_tiles(sums, own, samples, first, step);
+    add_tiles(sums, own, samples);
     RESULT *shared = dynamic_shared<RESULT>();
     if (ADJUSTED) // An empty sweep has met no barrier since it stored the centres.
         __syncthreads();
@@ -65,22 +67,25 @@ template <class Sums> INLINE void sweep(const gl_covariance_arguments &arguments
 
     RESULT *partials = piece_partials(arguments, stacked_piece);
     for (int slot = threadIdx.x; slot < own.slots(); slot += THREADS) {
+        if (PIECE_PATCHES && !is_summed(arguments.c, own.element(slot)))
+            continue;
         RESULT sum = shared[slot];
 #pragma unroll 16
         for (int copy = 1; copy < Sums::COPIES; copy++)
             sum = sum + shared[copy * Sums::COPY_PITCH + slot];
         if (!Sums::KEEPS_INFINITIES && !isfinite(real_part(sum) + imag_part(sum)))
-            sum = plain_sum(samples, own.element(slot), first, step);
+            sum = plain_sum(samples, own.element(slot));
         shared[slot] = sum;
         if (arguments.slices > 1)
             partials[slice * piece::SLOTS + slot] = sum;
     }
     if (arguments.slices > 1) {
-        constexpr bool ALWAYS_MANY = 2 * piece::SLOTS * sizeof(RESULT) > GL_COVARIANCE_FEW_BYTES;
+        constexpr bool ALWAYS_MANY =
+            PIECE_PATCHES || 2 * piece::SLOTS * sizeof(RESULT) > GL_COVARIANCE_FEW_BYTES;
         if (ALWAYS_MANY || !arguments.counters ||
-            !last_block_to_arrive(arguments.counters + stacked_piece, arguments.slices))
+            !last_block_to_arrive(arguments.counters + stacked_piece, slices))
             return;
-        add_slices(partials, arguments.slices, own.slots(), shared);
+        add_slices(partials, slices, own.slots(), shared);
     }
     RESULT *result = stack_member<RESULT>(arguments.c, member);
     for (int slot = threadIdx.x; slot < own.slots(); slot += THREADS)

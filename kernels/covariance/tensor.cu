@@ -9,6 +9,9 @@
 // One product takes this many steps of 4 columns. Two need registers that widening or adjusting
 // the values leaves no room for.
 constexpr int DEPTHS = DIVIDED && is_same<ELEMENT, complex128> && !ADJUSTED ? 2 : 1;
+// A lone cell has room for both parts on the left: it forms [A; B] A^T in `p` and [A; B] B^T in
+// `g`.
+constexpr bool LONE = COMPLEX && TILE_ROWS == CELL;
 using terms = packet<double, DEPTHS>;
 
 template <class Term> INLINE terms at_each_depth(Term term) {
@@ -63,11 +66,18 @@ INLINE double transposed(const double *cell, int which) {
 
 struct warp_sums : warp_share {
     static constexpr int COPIES = DIVIDED ? 1 : THREADS / WARP, COPY_PITCH = piece::SLOTS;
-    static constexpr bool KEEPS_INFINITIES = !COMPLEX;
+    static constexpr bool KEEPS_INFINITIES = !COMPLEX || LONE;
     // A band has no use for the upper pair of `p`, and keeps its part of P^T there.
     double g[PAIRS][WIDE][4] = {}, p[PAIRS][WIDE][4] = {};
 
     using warp_share::warp_share;
+
+    INLINE void add_lone(const staged_samples &samples, int column) {
+        operand x;
+        load<1>(&x, samples, 0, column);
+        mma_fp64(p[0][0], x.left_a(), x.left_b(), x.a);
+        mma_fp64(g[0][0], x.left_a(), x.left_b(), x.b);
+    }
 
     template <int CELLS> INLINE void add_triangle(const staged_samples &samples, int column) {
         operand x[2 * PAIRS];
@@ -106,7 +116,8 @@ struct warp_sums : warp_share {
         constexpr int STEPS = WIDE == 1 ? 4 : TWO_FIT ? 2 : 1;
         constexpr int GROUP = TILE_COLUMNS < STEPS * STEP ? TILE_COLUMNS : STEPS * STEP;
 #pragma unroll 1
-        for (int first = DIVIDED ? 0 : warp * MMA_FP64_DEPTH; first < columns; first += GROUP)
+        for (int first = DIVIDED ? turn * GROUP : warp * MMA_FP64_DEPTH; first < columns;
+             first += turns * GROUP)
 #pragma unroll
             for (int offset = 0; offset < GROUP; offset += STEP)
                 add_step(first + offset);
@@ -122,11 +133,27 @@ struct warp_sums : warp_share {
                 return for_each_step(columns,
                                      [&](int column) { add_triangle<WIDE / 2>(samples, column); });
         }
-        for_each_step(columns, [&](int column) { add_triangle<WIDE>(samples, column); });
+        if constexpr (LONE)
+            for_each_step(columns, [&](int column) { add_lone(samples, column); });
+        else
+            for_each_step(columns, [&](int column) { add_triangle<WIDE>(samples, column); });
     }
 
     INLINE void write(RESULT *copies) const {
-        RESULT *slots = copies + (DIVIDED ? 0 : warp * COPY_PITCH);
+        if constexpr (TAKES_TURNS) {
+#pragma unroll 1
+            for (int each = 0; each < 2; each++) {
+                if (each == turn)
+                    write_own(copies);
+                __syncthreads();
+            }
+        } else {
+            write_own(copies + (DIVIDED ? 0 : warp * COPY_PITCH));
+        }
+    }
+
+    // In the second turn, it adds to what is there.
+    INLINE void write_own(RESULT *slots) const {
 #pragma unroll
         for (int i = 0; i < WIDE; i++)
 #pragma unroll
@@ -138,7 +165,10 @@ struct warp_sums : warp_share {
                 for (int which = 0; which < 2; which++) {
                     int at = i % 2 * 2 + which;
                     double re = lane_sum(g, i, j, at), im = 0;
-                    if constexpr (COMPLEX) {
+                    if constexpr (LONE) {
+                        re = p[0][0][which] + SIGN * g[0][0][2 + which];
+                        im = p[0][0][2 + which] - SIGN * g[0][0][which];
+                    } else if constexpr (COMPLEX) {
                         double own = lane_sum(p, i, j, at);
                         double mirror =
                             SIGN *
@@ -146,7 +176,8 @@ struct warp_sums : warp_share {
                         re -= own + mirror;
                         im = own - mirror;
                     }
-                    cell[which] = from_parts<RESULT>(re, im);
+                    RESULT sum = from_parts<RESULT>(re, im);
+                    cell[which] = turn ? cell[which] + sum : sum;
                 }
             }
     }
