@@ -15,23 +15,28 @@ typedef struct gl_loaded_kernel {
     char options[];
 } loaded_kernel;
 
-static int load_function(const gl_cubin *cubin, const char *name, void **function) {
-    void *module = NULL;
-    int result = gl_driver.cuModuleLoadData(&module, cubin->bytes);
-    return result == CUDA_SUCCESS ? gl_driver.cuModuleGetFunction(function, module, name) : result;
+/* The driver allocates a kernel's code as it loads it, and its stack as it launches it. */
+#define IN_CONTEXT_MAKING_ROOM(status, device, call, doing)                                        \
+    for (int attempt = 0;; attempt++) {                                                            \
+        GL_IN_CONTEXT(status, device, call, doing);                                                \
+        if ((status) != GL_ERROR_MEMORY || attempt > 0)                                            \
+            break;                                                                                 \
+        gl_memory_trim(device);                                                                    \
+    }
+
+static int load_function(const gl_cubin *cubin, const char *name, void **module, void **function) {
+    int result = *module ? CUDA_SUCCESS : gl_driver.cuModuleLoadData(module, cubin->bytes);
+    return result == CUDA_SUCCESS ? gl_driver.cuModuleGetFunction(function, *module, name) : result;
 }
 
 static gl_status compile_and_load(gl_device *device, const gl_launch *launch, void **function) {
     gl_cubin cubin;
+    void *module = NULL;
     gl_status status = gl_compile(launch->kernel, launch->options, device->info.capability, &cubin);
-    for (int attempt = 0; status == GL_OK && !*function; attempt++) {
-        GL_IN_CONTEXT(status, device, load_function(&cubin, launch->kernel->name, function),
-                      "loading a kernel");
-        if (status == GL_ERROR_MEMORY && attempt == 0) {
-            gl_memory_trim(device);
-            status = GL_OK;
-        }
-    }
+    if (status == GL_OK)
+        IN_CONTEXT_MAKING_ROOM(status, device,
+                               load_function(&cubin, launch->kernel->name, &module, function),
+                               "loading a kernel");
     free(cubin.bytes);
     return status;
 }
@@ -163,13 +168,9 @@ gl_status gl_run(gl_device *device, const gl_launch *launch, const void *argumen
         return gl_fail(GL_ERROR_VALUE, "%s: the arrays are too large for one launch",
                        launch->kernel->name);
     gl_observe(GL_EVENT_KERNEL, launch->kernel->name, 0);
-    /* The driver allocates a kernel's stack as it launches it. */
-    for (int attempt = 0;; attempt++) {
-        gl_status status;
-        GL_IN_CONTEXT(status, device, queue(device, entry->function, launch, blocks, arguments),
-                      "launching a kernel");
-        if (status != GL_ERROR_MEMORY || attempt > 0)
-            return status;
-        gl_memory_trim(device);
-    }
+    gl_status status;
+    IN_CONTEXT_MAKING_ROOM(status, device,
+                           queue(device, entry->function, launch, blocks, arguments),
+                           "launching a kernel");
+    return status;
 }
