@@ -249,30 +249,35 @@ def test_a_new_thread_can_borrow_each_kind_of_memory(allocate, option, free):
 # ---- A library's first use, which takes memory of its own
 
 
-def first_use_on_a_full_card(name):
+def first_use_on_a_full_card(name, spare_mib):
+    """Frees memory step by step, or all at once after a start that failed with some to spare."""
     a = gl.asarray(hermitian((301, 301), "complex64"))
-    blocks = []
+    spare, blocks = gl.empty(spare_mib << 20, "int8"), []
     for power in range(36, 19, -1):
         with contextlib.suppress(MemoryError):
             while True:
                 blocks.append(gl.empty(2**power, "int8"))
+    del spare
     while True:
         try:
             with features(CARDS["general"]):
                 return CALLS[name](a).get()
         except MemoryError:
-            blocks.pop()
+            assert blocks
+            del blocks[0 if spare_mib else -1 :]
 
 
 @pytest.mark.whole_gpu
+@pytest.mark.parametrize("spare_mib", [0, 16, 72])
 @pytest.mark.parametrize("name", ["matmul", "fft", "inv", "eigh"])
-def test_a_library_that_starts_on_a_full_card_raises_memory_error_and_recovers(name):
+def test_a_library_that_starts_on_a_full_card_raises_memory_error_and_recovers(name, spare_mib):
     gl.free_unused_memory()
     variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    child = subprocess.run([sys.executable, __file__, name], env=variables, capture_output=True)
+    command = [sys.executable, __file__, name, str(spare_mib)]
+    child = subprocess.run(command, env=variables, capture_output=True)
     assert child.returncode == 0, child.stderr.decode()
     assert child.stdout == CALLS[name](gl.asarray(hermitian((301, 301), "complex64"))).tobytes()
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(first_use_on_a_full_card(sys.argv[1]).tobytes())
+    sys.stdout.buffer.write(first_use_on_a_full_card(sys.argv[1], int(sys.argv[2])).tobytes())

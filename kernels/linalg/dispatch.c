@@ -114,11 +114,11 @@ static gl_status describe_failure(const gl_linalg_call *call) {
                    call->operation->failure, index, call->operation->name);
 }
 
-/* cuSOLVER overwrites its operands, so when it runs out of memory only the whole route can be tried
- * again. */
+/* cuSOLVER overwrites its operands, so only the whole route can be tried again. After running out
+ * of memory, it can also fail the next call once, however much is free by then. */
 static gl_status run_general(gl_linalg_call *call) {
     gl_status status = call->operation->general(call);
-    if (status != GL_ERROR_MEMORY)
+    if (status != GL_ERROR_MEMORY && status != GL_ERROR_CUDA)
         return status;
     gl_scratch_release(&call->scratch);
     gl_memory_trim(call->scratch.device);
