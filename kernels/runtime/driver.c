@@ -36,6 +36,8 @@ static const gl_symbol SYMBOLS[] = {
     SYMBOL(cuFuncSetAttribute),
     SYMBOL(cuOccupancyMaxActiveBlocksPerMultiprocessor),
     SYMBOL(cuLaunchKernelEx),
+    SYMBOL(cuStreamCreate),
+    SYMBOL(cuStreamDestroy_v2),
     SYMBOL(cuStreamQuery),
     SYMBOL(cuStreamSynchronize),
     SYMBOL(cuStreamWaitEvent),

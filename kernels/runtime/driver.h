@@ -20,6 +20,7 @@ enum {
     CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
     CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CU_STREAM_DEFAULT = 0,
     CU_EVENT_DISABLE_TIMING = 2,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
 };
@@ -71,6 +72,8 @@ typedef struct {
                                                        size_t shared_bytes);
     /* `config` is a gl_launch_config. */
     int (*cuLaunchKernelEx)(const void *config, void *function, void **parameters, void **extra);
+    int (*cuStreamCreate)(void **stream, unsigned flags);
+    int (*cuStreamDestroy_v2)(void *stream);
     int (*cuStreamQuery)(void *stream);
     int (*cuStreamSynchronize)(void *stream);
     int (*cuStreamWaitEvent)(void *stream, void *event, unsigned flags);

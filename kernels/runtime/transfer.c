@@ -17,7 +17,7 @@ enum {
     SLOT_ALIGNMENT = 256,
     SMALLEST_PIECE = 256 << 10,
     UPLOADED_PER_WORKER = 512 << 10,
-    DOWNLOADED_PER_WORKER = 1536 << 10, /* more, since page faults contend */
+    DOWNLOADED_PER_WORKER = 768 << 10, /* more, since page faults contend */
     MAX_WORKERS = 12,
 };
 
@@ -25,6 +25,7 @@ typedef struct gl_lane {
     struct gl_lane *next;
     char *slots;
     void *idle[2]; /* events: the bus has finished with that slot */
+    void *stream;  /* for shared downloads, or NULL */
     int current;   /* small uploads queue up in this slot, after its first `used` bytes */
     size_t used;
 } lane;
@@ -38,6 +39,8 @@ static int destroy_lane(lane *lane) {
     for (int slot = 0; slot < 2; slot++)
         if (lane->idle[slot])
             gl_driver.cuEventDestroy_v2(lane->idle[slot]);
+    if (lane->stream)
+        gl_driver.cuStreamDestroy_v2(lane->stream);
     if (lane->slots)
         gl_driver.cuMemFreeHost(lane->slots);
     free(lane);
@@ -87,6 +90,7 @@ typedef struct {
     char *host;
     gl_device_pointer memory;
     size_t bytes, piece_bytes;
+    int workers;
     atomic_size_t claimed;
     atomic_int failure;
 } transfer;
@@ -138,16 +142,27 @@ static int upload_pieces(transfer *job, lane *lane) {
     return CUDA_SUCCESS;
 }
 
+/* On one stream, the bus idles between pieces. A blocking stream keeps its place among the default
+ * stream's work, which serves as well if the card has no room for another. */
+static void *download_stream(const transfer *job, lane *lane) {
+    if (job->workers <= 1)
+        return NULL;
+    if (!lane->stream && gl_driver.cuStreamCreate(&lane->stream, CU_STREAM_DEFAULT) != CUDA_SUCCESS)
+        lane->stream = NULL;
+    return lane->stream;
+}
+
 static int request_piece(transfer *job, lane *lane, int slot, piece *claimed) {
     *claimed = claim(job);
     if (!claimed->bytes)
         return CUDA_SUCCESS;
-    TRY_DRIVER(gl_driver.cuMemcpyDtoHAsync_v2(slot_memory(lane, slot),
-                                              job->memory + claimed->offset, claimed->bytes, NULL));
-    return gl_driver.cuEventRecord(lane->idle[slot], NULL);
+    void *stream = download_stream(job, lane);
+    TRY_DRIVER(gl_driver.cuMemcpyDtoHAsync_v2(
+        slot_memory(lane, slot), job->memory + claimed->offset, claimed->bytes, stream));
+    return gl_driver.cuEventRecord(lane->idle[slot], stream);
 }
 
-/* The stream's order protects any upload that is still queued from these slots. */
+/* The streams' order protects any upload that is still queued from these slots. */
 static int download_pieces(transfer *job, lane *lane) {
     piece pieces[2];
     TRY_DRIVER(request_piece(job, lane, 0, &pieces[0]));
@@ -179,11 +194,11 @@ static void work(void *context) {
 
 static int share_out(transfer *job) {
     int64_t bytes = (int64_t)job->bytes;
-    int64_t workers =
-        gl_min(bytes / (job->upload ? UPLOADED_PER_WORKER : DOWNLOADED_PER_WORKER), MAX_WORKERS);
+    job->workers = (int)gl_min(bytes / (job->upload ? UPLOADED_PER_WORKER : DOWNLOADED_PER_WORKER),
+                               MAX_WORKERS);
     int64_t half_share = gl_round_up(bytes / MAX_WORKERS / 2 + 1, SMALLEST_PIECE);
     job->piece_bytes = gl_min(half_share, SLOT_BYTES);
-    gl_crew_run(work, job, (int)workers - 1);
+    gl_crew_run(work, job, job->workers - 1);
     gl_hold_followers(job->device);
     return job->failure;
 }
