@@ -32,10 +32,13 @@ static gl_status plan_direct(const fused_call *call, gl_quadform_arguments *argu
 static gl_status plan_rows(const fused_call *call, gl_quadform_arguments *arguments) {
     gl_dtype dtype = call->dtype;
     enum { THREAD_BYTES = 128, MAX_THREAD_ROWS = 8, TILE_BYTES = 32 << 10 };
-    enum { UNPADDED_ORDER = 4, SHORT_ORDER = 12 };
+    enum { UNPADDED_ORDER = 6, BUSY_ORDER = 7, SHORT_ORDER = 12 };
     const gl_stack *s = &arguments->s;
     int order = (int)s->columns, row_bytes = order * gl_dtype_size(dtype);
     int thread_rows = (int)gl_max(1, gl_min(THREAD_BYTES / row_bytes, MAX_THREAD_ROWS));
+    /* The last blocks of a record compute while memory idles, so busy threads take less. */
+    if (dtype == GL_COMPLEX64 && order >= BUSY_ORDER && s->count == 1)
+        thread_rows = 1;
     bool short_members = s->count > 1 && s->rows <= 2 * GL_WARP * thread_rows;
     int threads = short_members || BLOCK_THREADS * row_bytes > TILE_BYTES ? GL_WARP : BLOCK_THREADS;
     gl_tile tile = gl_tile_plan(s, dtype, threads * thread_rows, order, false);
