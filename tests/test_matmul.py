@@ -148,6 +148,7 @@ STAGED = {
     "deep record by rows": ((16001, 67), (67, 17), ("window", "conjugate")),
     "cross-covariance": ((17, 14001), (14001, 75), ("rows", "adjoint")),
     "cross-covariance by columns": ((9, 30001), (30001, 66), ("adjoint", "backwards")),
+    "whole tiles": ((32, 17001), (17001, 32), ("adjoint", "rows")),
     "stack": ((1801, 21, 18), (1801, 18, 25), ("columns", "rows")),
     "two leading axes": ((7, 1, 70, 13), (41, 13, 67), ("rows", "rows")),
     "many beams": ((701, 10), (10, 2403), ("conjugate", "columns")),

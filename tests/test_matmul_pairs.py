@@ -24,7 +24,7 @@ def multiply(a, b):
     "dtype,m,n",
     [
         *((dtype, *sides) for dtype in FLOATING for sides in [(7, 9), (17, 17), (11, 24)]),
-        *((dtype, *sides) for dtype in "fdF" for sides in [(25, 26), (27, 30), (32, 32)]),
+        *((dtype, *sides) for dtype in "fdF" for sides in [(25, 26), (27, 30), (31, 32)]),
     ],
 )
 def test_pairs_in_each_layout(dtype, m, n):

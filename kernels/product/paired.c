@@ -15,13 +15,16 @@ typedef struct {
 } paired_options;
 
 int64_t gl_product_paired_order(const gl_product *product) {
-    enum { LEAST_SIDE = 5, MOST_SHORTER_SIDE = 32, LEAST_LENGTH = 2048 };
+    enum { LEAST_SIDE = 5, LEAST_LENGTH = 2048 };
     const gl_stack *c = &product->c;
-    int64_t shorter = gl_min(c->rows, c->columns);
+    int64_t length = product->a.columns;
+    bool in_rows = gl_stack_runs_along_rows(&product->b);
+    /* The staged kernel is faster if it has nothing to pad, and its lines are aligned. */
+    if (c->rows % UNIT_ROWS == 0 && c->columns % UNIT_ROWS == 0 && (in_rows || length % 2 == 0))
+        return 0;
     /* The direct kernel reads a few channels as fast, if each is compact. */
-    int least = gl_stack_runs_along_rows(&product->b) ? 2 : LEAST_SIDE;
     bool suits =
-        least <= shorter && shorter <= MOST_SHORTER_SIDE && product->a.columns >= LEAST_LENGTH;
+        gl_min(c->rows, c->columns) >= (in_rows ? 2 : LEAST_SIDE) && length >= LEAST_LENGTH;
     return suits ? gl_max(c->rows, c->columns) : 0;
 }
 
