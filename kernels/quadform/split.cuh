@@ -61,17 +61,18 @@ struct slice_part {
 
 // The share of one row without tensor cores, for data that halves cannot carry.
 INLINE ELEMENT plain_share(const warp_share &share, int row, slice_part part) {
+    // A few rows of a long real record come here by chance, and their blocks end the launch.
+    constexpr int LOADS_IN_FLIGHT = is_complex<ELEMENT> ? 2 : 8;
     int first = part.slice * DEPTH, end = min(first + DEPTH, share.k.rows());
     int end_column = first < end ? min(part.end_column, share.k.columns()) : 0;
     ELEMENT form{};
 #pragma unroll 1
     for (int j = part.first_column + threadIdx.x % WARP; j < end_column; j += WARP) {
         ELEMENT sum{};
-#pragma unroll 2
+#pragma unroll LOADS_IN_FLIGHT
         for (int i = first; i < end; i++) {
-            bool folded = FOLDED_BLOCKS && j >= end;
-            sum = mul_add(share.rows(row, i),
-                          folded ? share.k(i, j) + share.k(j, i) : share.k(i, j), sum);
+            ELEMENT k = share.k(i, j), mirror = FOLDED_BLOCKS ? share.k(j, i) : k;
+            sum = mul_add(share.rows(row, i), FOLDED_BLOCKS && j >= end ? k + mirror : k, sum);
         }
         form = add_term(form, sum, share.rows(row, j));
     }
