@@ -9,6 +9,7 @@
 
 enum {
     F32 = GL_DTYPE_BIT(GL_FLOAT32),
+    F64 = GL_DTYPE_BIT(GL_FLOAT64),
     C64 = GL_DTYPE_BIT(GL_COMPLEX64),
     C128 = GL_DTYPE_BIT(GL_COMPLEX128),
     INTEGER = GL_DTYPE_BIT(GL_FLOAT16) - 1,
@@ -99,6 +100,7 @@ static const gl_route *const ROUTES[GL_TASK_COUNT] = {
         {gl_product_on_threads,       HALF,            1,   8, FUSED},
         {gl_product_by_halves,        SINGLE,        256, ANY, GROUP_MMA},
         {gl_product_in_tiles,         C128,          128, ANY, FP64_MMA},
+        {gl_product_padded,           F64,           512, ANY, FP64_MMA},
         {gl_product_padded,           HALF,           65, ANY, MMA},
         {gl_product_by_digits,        INTEGER,       128, ANY, MMA},
         {gl_product_on_cublas,        BLAS | HALF,     1, ANY, 0},

@@ -1,4 +1,4 @@
-"""Large complex128 and float16 products, of sizes and layouts that cuBLAS is slow at.
+"""Large products in double and half precision, of sizes and layouts that cuBLAS is slow at.
 
 The entries are -1, 0 or 1, so that every sum is exact. A product is judged by what it makes of
 a few vectors.
@@ -8,14 +8,14 @@ import itertools
 
 import numpy as np
 import pytest
-from support import CARDS, FP64_MMA, MMA, adjoint, features, has_features, noise, wide
+from support import FP64_MMA, MMA, adjoint, has_features, noise, wide
 
 import gpulin as gl
 
 pytestmark = pytest.mark.gpu
 
 M, K, N = 2051, 2309, 2179
-DTYPES = ["float16", "complex128"]
+DTYPES = ["float16", "float64", "complex128"]
 
 
 def signs(shape, dtype, seed=0):
@@ -30,10 +30,10 @@ def assert_product(got, a, b):
 
 
 def assert_route(trace, dtype):
-    if dtype == "float16":
-        assert (len(trace.kernels) > 1) == has_features(MMA)
-    else:
+    if dtype == "complex128":
         assert (trace.kernels == ["product_tiled"]) == has_features(FP64_MMA)
+    else:
+        assert (len(trace.kernels) > 1) == has_features(MMA if dtype == "float16" else FP64_MMA)
 
 
 def in_order(a, order):
@@ -62,6 +62,11 @@ def test_one_odd_side(sides, dtype):
     assert_product(gl.asarray(a) @ gl.asarray(b), a, b)
 
 
+def test_repeats_bit_for_bit():
+    a, b = gl.asarray(noise((1101, 701))), gl.asarray(noise((701, 1103), seed=1))
+    np.testing.assert_array_equal((a @ b).get(), (a @ b).get())
+
+
 def test_conjugates():
     a, b = signs((M, K), "complex128"), signs((N, K), "complex128", seed=1)
     x, y = gl.asarray(a), gl.asarray(b)
@@ -75,8 +80,8 @@ def test_a_stack_of_strided_views(dtype):
     assert_product(gl.asarray(a)[:, :0:-1] @ gl.asarray(b)[:, ::2], a[:, :0:-1], b[:, ::2])
 
 
-def test_scaled_and_added():
-    dtype = "complex128"
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_scaled_and_added(dtype):
     a, b, c = signs((M, K), dtype), signs((K, N), dtype, seed=1), signs((M, N), dtype, seed=2)
     got = gl.blas.gemm(2, a, b, -3, gl.asarray(c))
     assert_product((got.get() + 3 * c) / 2, a, b)
@@ -102,10 +107,13 @@ def test_one_hermitian_triangle(uplo):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_special_values_land_where_cublas_puts_them(dtype):
+def test_special_values_land_where_numpy_puts_them(dtype):
     a, b = signs((M, K), dtype), signs((K, N), dtype, seed=1)
     a[5, -1], a[-1, 0], b[-1, 7], b[3, -1] = np.inf, np.nan, -np.inf, np.nan
-    with features(CARDS["general"]):
-        want = (gl.asarray(a) @ gl.asarray(b)).get()
+    with np.errstate(invalid="ignore"):
+        want = (wide(a) @ wide(b)).astype(dtype)
+    if dtype == "complex128":  # BLAS multiplies each sum by 1 + 0j
+        want[~np.isfinite(want)] = complex(np.nan, np.nan)
     got = (gl.asarray(a) @ gl.asarray(b)).get()
-    np.testing.assert_array_equal(got.view(got.real.dtype), want.view(got.real.dtype))
+    np.testing.assert_array_equal(got.real, want.real)
+    np.testing.assert_array_equal(got.imag, want.imag)

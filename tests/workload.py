@@ -88,7 +88,7 @@ OPERATIONS = {
     "beamformer in double precision": lambda: c128(57, 61) @ c128(61, LONG // 4 | 1),
     "products of 20": lambda: (x := c64(4096, 400).reshape(-1, 20, 20)) @ x,
     "large product": lambda: c64(701, 601) @ c64(601, 705),
-    "large complex128 product": lambda: c128(901, 129) @ c128(129, 903),
+    "large complex128 product": lambda: c128(1101, 301) @ c128(301, 1103),
     "large symmetric product": lambda: covariance(f32(1101, 601)),
     "large integer product": lambda: i32(901, 896) @ i32(896, 901),
     "inverses of 8": lambda: c64(4096, 8, 8).inv(),

@@ -50,10 +50,14 @@ typedef struct {
 enum { GL_TILED_SIDE = 64, GL_TILED_DEPTH = 16, GL_TILED_STAGES = 2 };
 enum { GL_TILED_THREADS = 128, GL_TILED_RESIDENT_BLOCKS = 2 };
 
+/* The first `whole_tiles` have a block each. Each later one has `parts` blocks, which divide the
+ * summed index, a counter, and room in `partial_sums` for a tile from each block. */
 typedef struct {
     gl_stack a, b_transposed;
     gl_product_target target;
-    unsigned row_tiles, column_tiles;
+    unsigned row_tiles, column_tiles, whole_tiles, parts;
+    unsigned *counters;
+    void *partial_sums;
 } gl_tiled_arguments;
 
 enum { GL_STREAMED_WARPS = 8 }; /* that multiply */

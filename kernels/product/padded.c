@@ -1,9 +1,11 @@
-/* cuBLAS has its fast 16-bit kernels only for matrices whose lines start and end on 16 bytes. A
+/* cuBLAS has its fast real kernels only for matrices whose lines start and end on 16 bytes. A
  * large product of others runs on copies that are padded with zeros. */
 #include "elementwise/program.h"
 #include "product/problem.h"
 
-enum { ALIGNMENT = 16, A = 0, B = 1, C = 2, OPERANDS = 3 };
+/* Lines of doubles do best on 32 bytes. */
+enum { ALIGNMENT = 16, PADDED_MULTIPLE = 8 };
+enum { A = 0, B = 1, C = 2, OPERANDS = 3 };
 
 /* One matrix of the product, as [outer, inner, lines, span], and its copy if it needs one. */
 typedef struct {
@@ -42,7 +44,8 @@ static void plan(gl_product *product, operand *operands) {
     int64_t sides[] = {product->c.rows, product->c.columns, product->a.columns};
     for (int i = 0; i < OPERANDS; i++) {
         int64_t *span = &sides[AXES[i][!operands[i].by_columns]];
-        *span = gl_round_up(*span, aligned_length(product->dtype));
+        if (*span % aligned_length(product->dtype) != 0)
+            *span = gl_round_up(*span, PADDED_MULTIPLE);
     }
     if (product->triangle != GL_PRODUCT_FULL)
         sides[M] = sides[N] = gl_max(sides[M], sides[N]);
@@ -61,7 +64,10 @@ static void plan(gl_product *product, operand *operands) {
 
 /* Compares times in microseconds, as measured on an H100. */
 static bool repays(const gl_product *product, const operand *operands) {
-    const double per_copy = 4, per_byte = 1e-6, saved_per_multiplication = 1.1e-8;
+    const double per_copy = 4, per_byte = 1e-6;
+    double saved_per_multiplication = product->dtype == GL_FLOAT64 ? 1.4e-8 : 1.1e-8;
+    if (product->triangle != GL_PRODUCT_FULL)
+        saved_per_multiplication /= 2;
     double cost = 0;
     for (int i = 0; i < OPERANDS; i++)
         if (operands[i].copied)

@@ -45,6 +45,35 @@ struct Sums {
         }
     }
 
+    // Calls visit(re, im, place) for each sum, with its place in a tile of partial sums.
+    template <class Visit> INLINE void for_each(Visit visit) {
+#pragma unroll
+        for (int each = 0; each < TILES_DOWN * TILES_ACROSS * 4; each++) {
+            const int i = each / 4 / TILES_ACROSS, j = each / 4 % TILES_ACROSS;
+            visit(re[i][j][each % 4], im[i][j][each % 4], each * THREADS + threadIdx.x);
+        }
+    }
+
+    // True in the last block to finish its part, which then has the total. It adds the parts in
+    // their own order, so the bits do not depend on which block that is.
+    INLINE bool gather(const gl_tiled_arguments &p, unsigned divided, unsigned part) {
+        T *partial = static_cast<T *>(p.partial_sums) + size_t(divided) * p.parts * SIDE * SIDE;
+        for_each([&](double &re, double &im, int place) {
+            store_whole(partial + part * SIDE * SIDE + place, T{re, im});
+            re = im = 0;
+        });
+        if (!last_block_to_arrive(p.counters + divided, p.parts))
+            return false;
+#pragma unroll 1
+        for (unsigned each = 0; each < p.parts; each++, partial += SIDE * SIDE)
+            for_each([&](double &re, double &im, int place) {
+                const T sum = load_fresh(partial + place);
+                re += sum.re;
+                im += sum.im;
+            });
+        return true;
+    }
+
     INLINE void store(const gl_product_target &target, T *result, int64_t row,
                       int64_t column) const {
         const gl_stack &c = target.c;
@@ -64,7 +93,7 @@ struct Sums {
             if (SCALED)
                 store_scaled(target, entry, row + down, column + across, sum);
             else
-                *entry = sum;
+                *entry = sum * T{1, 0}; // as in BLAS, and so NumPy, where it turns Inf into NaN
         }
     }
 };
@@ -74,7 +103,13 @@ extern "C" __global__ __launch_bounds__(THREADS, GL_TILED_RESIDENT_BLOCKS) void 
     await_earlier_kernels();
     // Blocks go along a band of rows, so that those which run together share their factors in L2.
     constexpr unsigned BAND = 1024 / SIDE;
-    unsigned member = blockIdx.x, tile = take_digit(member, p.row_tiles * p.column_tiles);
+    const bool whole = blockIdx.x < p.whole_tiles;
+    unsigned divided = blockIdx.x - p.whole_tiles;
+    const unsigned part = whole ? 0 : take_digit(divided, p.parts), parts = whole ? 1 : p.parts;
+    const int64_t turns = (p.a.columns + DEPTH - 1) / DEPTH;
+    const int64_t begin = turns * part / parts * DEPTH, end = turns * (part + 1) / parts * DEPTH;
+    unsigned member = whole ? blockIdx.x : p.whole_tiles + divided,
+             tile = take_digit(member, p.row_tiles * p.column_tiles);
     const unsigned band = tile / (BAND * p.column_tiles) * BAND;
     tile -= band * p.column_tiles;
     const int64_t row = int64_t(band + take_digit(tile, min(BAND, p.row_tiles - band))) * SIDE;
@@ -90,7 +125,7 @@ extern "C" __global__ __launch_bounds__(THREADS, GL_TILED_RESIDENT_BLOCKS) void 
         return TileOfB{dynamic_shared<T>() + stage * STAGE_SIZE + A_SIZE};
     };
     const auto fetch = [&](int stage, int64_t first) {
-        if (first < p.a.columns) {
+        if (first < end) {
             a_tile(stage).fetch<SIDE, DEPTH, THREADS>(p.a, a, row, first);
             b_tile(stage).fetch<SIDE, DEPTH, THREADS>(p.b_transposed, b, column, first);
         }
@@ -98,11 +133,11 @@ extern "C" __global__ __launch_bounds__(THREADS, GL_TILED_RESIDENT_BLOCKS) void 
     };
 #pragma unroll 1
     for (int stage = 0; stage < STAGES - 1; stage++)
-        fetch(stage, stage * DEPTH);
+        fetch(stage, begin + stage * DEPTH);
     Sums sums;
     int stage = 0, spent = STAGES - 1;
 #pragma unroll 1
-    for (int64_t first = 0; first < p.a.columns; first += DEPTH) {
+    for (int64_t first = begin; first < end; first += DEPTH) {
         await_copies<STAGES - 2>();
         __syncthreads();
 #pragma unroll
@@ -114,5 +149,6 @@ extern "C" __global__ __launch_bounds__(THREADS, GL_TILED_RESIDENT_BLOCKS) void 
         spent = stage;
         stage = stage + 1 < STAGES ? stage + 1 : 0;
     }
-    sums.store(p.target, stack_member<T>(p.target.c, member), row, column);
+    if (whole || sums.gather(p, divided, part))
+        sums.store(p.target, stack_member<T>(p.target.c, member), row, column);
 }
