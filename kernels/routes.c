@@ -35,14 +35,13 @@ enum {
 static const gl_route *const ROUTES[GL_TASK_COUNT] = {
     /* By the rows of X. Where none fits, it is a product like any other. */
     [GL_TASK_COVARIANCE] = (const gl_route[]){
-        {gl_covariance_split,         C64,            33, 256, FUSED | FP64_MMA | GROUP_MMA},
         {gl_covariance_tensor,        BLAS,            5, 256, FUSED | FP64_MMA},
         {gl_covariance_plain,         BLAS,            1,  32, FUSED},
         {0},
     },
     /* Tried first for a product with a long sum, by the longer side of its result. */
     [GL_TASK_CROSS_COVARIANCE] = (const gl_route[]){
-        {gl_cross_covariance_split,   C64,            33, 256, FUSED | FP64_MMA | GROUP_MMA},
+        {gl_cross_covariance_split,   C64,            33, 256, FUSED | FP64_MMA},
         {gl_cross_covariance_tensor,  C128,           33,  64, FUSED | FP64_MMA},
         {0},
     },

@@ -6,7 +6,6 @@ from support import (
     CARDS,
     COMPLEX,
     FLOATING,
-    GROUP_MMA,
     ON_GPU,
     adjoint,
     assert_close,
@@ -14,7 +13,6 @@ from support import (
     eps,
     exact,
     features,
-    has_features,
     noise,
 )
 
@@ -120,15 +118,6 @@ def test_cross_covariances_of_unlike_arrays(sides):
     x[-1, 2000] = 1000  # which sends a tile to double precision
     errors = abs((gl.asarray(x) @ gl.asarray(y)).get() - exact(x) @ exact(y)) / (abs(x) @ abs(y))
     assert errors.max() < 8 * eps("complex64")
-
-
-@pytest.mark.gpu
-def test_halves_need_warpgroups():
-    x = samples((70, 301))
-    assert ("covariance_split" in kernels_of(x)) == has_features(GROUP_MMA)
-    with features(CARDS["all"] - GROUP_MMA):
-        assert "covariance_split" not in kernels_of(x)
-        check_hermitian(x)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@
  * of a few panels on the diagonal, and below them rectangles as wide and half as high. */
 enum { GL_COVARIANCE_PANEL = 32 };
 
-/* In split precision the result is cut into patches, twice as wide as high, and a piece is a run of
- * those. A tile has one or two lines of columns. */
-enum { GL_COVARIANCE_PATCH_ROWS = 32, GL_COVARIANCE_LINE_COLUMNS = 32 };
+/* In split precision the result is cut into square patches, and a piece is a run of those. A slice
+ * is a whole number of steps along the rows. */
+enum { GL_COVARIANCE_PATCH = 16, GL_COVARIANCE_STEP = 16 };
 
 /* The most partial sums of a piece that one block adds up. */
 enum { GL_COVARIANCE_FEW_BYTES = 64 << 10 };

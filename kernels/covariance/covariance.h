@@ -29,7 +29,6 @@ gl_status gl_adjusted_covariance(gl_device *device, double scale, const gl_view 
 
 /* The routes. */
 gl_status gl_covariance_plain(gl_device *device, const void *operands);
-gl_status gl_covariance_split(gl_device *device, const void *operands);
 gl_status gl_covariance_tensor(gl_device *device, const void *operands);
 
 /* Routes for a gl_product of two matrices with a long sum, whole and all of one complex dtype. */

@@ -16,7 +16,7 @@ static const gl_kernel COMBINE = {"covariance_combine", "covariance/combine.cu",
 typedef struct {
     int columns;
     gl_tile right, left; /* Without `left_rows`, the first is the only one. */
-    int bytes;           /* of `stages` in stages.cuh, or of a `split_tile` and its raw tiles */
+    int bytes;           /* of `stages` in stages.cuh, or of `split_stage` in split.cu */
 } staging;
 
 static int weight_size(const gl_covariance_problem *problem) {
@@ -90,8 +90,8 @@ static gl_status count_slices(gl_device *device, const gl_launch *launch, gl_cov
     int64_t room = 3 * gl_min(resident, most) / thirds;
     arguments->slices = (int)gl_max(1, gl_min(room, gl_ceil_div(tiles, MIN_SLICE_TILES)));
     arguments->thin_slices = (int)gl_max(1, 2 * arguments->slices / 3);
-    arguments->slice_columns = gl_round_up(gl_ceil_div(arguments->x.columns, arguments->slices),
-                                           GL_COVARIANCE_LINE_COLUMNS);
+    arguments->slice_columns =
+        gl_round_up(gl_ceil_div(arguments->x.columns, arguments->slices), GL_COVARIANCE_STEP);
     return GL_OK;
 }
 
@@ -130,9 +130,8 @@ gl_status gl_covariance_launch(gl_device *device, const gl_covariance_problem *p
 
     GL_TRY(count_slices(device, &launch, shape, staged.columns, &arguments));
     arguments.pieces = shape.pieces;
-    int64_t few_slices =
-        shape.patches ? 1 : gl_min(GL_COVARIANCE_FEW_BYTES / piece_bytes, FEW_SLICES);
-    bool few = arguments.slices <= gl_max(1, few_slices);
+    bool few =
+        arguments.slices <= gl_max(1, gl_min(GL_COVARIANCE_FEW_BYTES / piece_bytes, FEW_SLICES));
     arguments.counters = few ? gl_device_counters(device) : NULL;
     launch.blocks = arguments.x.count * shape.pieces * arguments.slices;
 

@@ -6,6 +6,7 @@
 
 enum {
     PANEL = GL_COVARIANCE_PANEL,
+    PATCH = GL_COVARIANCE_PATCH,
     BLOCK_THREADS = 128,
     STAGES = 2,
     TENSOR_CELL = 8,
@@ -87,57 +88,44 @@ static gl_covariance_shape in_panels(const gl_covariance_problem *problem, int o
     return shape;
 }
 
-/* Three warpgroups fill a multiprocessor's registers. Each is a block if it can hold the whole
- * result, so that one splits its tile while another multiplies. */
+/* Twelve warps fill a multiprocessor's registers. They form three blocks if the pieces are small,
+ * so that one block splits its tile while another multiplies. */
 static gl_covariance_shape in_patches(const gl_covariance_problem *problem) {
-    enum {
-        GROUPS = 3,
-        GROUP_PATCHES = 2,
-        MOST_PATCHES = GROUPS * GROUP_PATCHES,
-        ROWS = GL_COVARIANCE_PATCH_ROWS,
-        COLUMNS = 2 * ROWS,
-        FEW_ROWS = 128,
-    };
+    enum { WARPS = 12, MOST_PATCHES = 6 * WARPS, FEW_PATCHES = 16, FEW_ROWS = 128 };
     const gl_stack *c = &problem->arguments.c;
-    int wide = (int)gl_ceil_div(c->columns, COLUMNS), high = (int)gl_ceil_div(c->rows, ROWS);
+    int wide = (int)gl_ceil_div(c->columns, PATCH), high = (int)gl_ceil_div(c->rows, PATCH);
     gl_covariance_shape shape = {.kernel = GL_COVARIANCE_SPLIT,
                                  .copies = 1,
                                  .stages = 1,
-                                 .tile_rows = wide * COLUMNS,
+                                 .tile_rows = wide * PATCH,
                                  .cell = TENSOR_CELL};
     if (problem->cross) {
         shape.pieces = (int)gl_ceil_div(high, MOST_PATCHES / wide);
-        shape.left_rows = (int)gl_ceil_div(high, shape.pieces) * ROWS;
-        shape.patches = shape.left_rows / ROWS * wide;
+        shape.left_rows = (int)gl_ceil_div(high, shape.pieces) * PATCH;
+        shape.patches = shape.left_rows / PATCH * wide;
     } else {
-        int patches = (high + 1) * (high + 1) / 4;
-        shape.pieces = (int)gl_ceil_div(patches, MOST_PATCHES);
-        shape.patches = (int)gl_ceil_div(patches, shape.pieces);
+        shape.pieces = (int)gl_ceil_div(triangle_size(wide), MOST_PATCHES);
+        shape.patches = (int)gl_ceil_div(triangle_size(wide), shape.pieces);
     }
-    shape.slots = shape.patches * ROWS * COLUMNS;
-    shape.blocks = shape.patches <= GROUP_PATCHES ? GROUPS : 1;
-    shape.threads = GROUPS / shape.blocks * BLOCK_THREADS;
-    bool two_lines =
-        shape.tile_rows + shape.left_rows <= (shape.blocks > 1 ? FEW_ROWS / 2 : FEW_ROWS);
-    shape.tile_columns = (two_lines ? 2 : 1) * GL_COVARIANCE_LINE_COLUMNS;
+    shape.slots = shape.patches * PATCH * PATCH;
+    shape.blocks = shape.patches <= FEW_PATCHES ? 3 : 1;
+    shape.threads = WARPS / shape.blocks * GL_WARP;
+    int staged_rows = shape.tile_rows + shape.left_rows;
+    shape.tile_columns = staged_rows <= (shape.blocks > 1 ? FEW_ROWS / 2 : FEW_ROWS) ? 64 : 32;
     return shape;
 }
 
 gl_status gl_covariance_tensor(gl_device *device, const void *operands) {
+    /* Over a few terms, the split's error is not yet hidden by the rounding of the sum. */
+    enum { MIN_SPLIT_COLUMNS = 128 };
     const gl_covariance_problem *problem = operands;
     int order = (int)problem->arguments.x.rows;
-    return gl_covariance_launch(
-        device, problem, order <= PANEL ? within_panel(problem, order) : in_panels(problem, order));
-}
-
-gl_status gl_covariance_split(gl_device *device, const void *operands) {
-    /* Over a few terms, the split's error is not yet hidden by the rounding of the sum. */
-    enum { MIN_COLUMNS = 128 };
-    const gl_covariance_problem *problem = operands;
-    if (problem->result != GL_COMPLEX64 || problem->adjusted ||
-        problem->arguments.x.columns < MIN_COLUMNS)
-        return gl_covariance_tensor(device, problem);
-    return gl_covariance_launch(device, problem, in_patches(problem));
+    bool split = problem->result == GL_COMPLEX64 && !problem->adjusted &&
+                 problem->arguments.x.columns >= MIN_SPLIT_COLUMNS;
+    return gl_covariance_launch(device, problem,
+                                order <= PANEL ? within_panel(problem, order)
+                                : split        ? in_patches(problem)
+                                               : in_panels(problem, order));
 }
 
 /* ---- X Y^T, which is a rectangle of the covariance of X and Y together */
@@ -171,18 +159,17 @@ gl_status gl_cross_covariance_tensor(gl_device *device, const void *product) {
     const gl_stack *x = &problem.arguments.x;
     if (gl_stack_runs_along_rows(x) != gl_stack_runs_along_rows(&problem.arguments.y))
         return gl_product_in_stages(device, product);
-    enum { BAND = 2 * TENSOR_CELL };
-    int bands = (int)gl_ceil_div(x->rows, BAND), blocks = bands <= 3 ? 2 : 1;
-    int side_rows = (int)gl_round_up(problem.arguments.y.rows, BAND);
+    int bands = (int)gl_ceil_div(x->rows, PATCH), blocks = bands <= 3 ? 2 : 1;
+    int side_rows = (int)gl_round_up(problem.arguments.y.rows, PATCH);
     return gl_covariance_launch(device, &problem,
                                 (gl_covariance_shape){.kernel = GL_COVARIANCE_TENSOR,
                                                       .threads = 2 * bands * GL_WARP,
                                                       .blocks = blocks,
                                                       .pieces = 1,
-                                                      .slots = bands * BAND * side_rows,
+                                                      .slots = bands * PATCH * side_rows,
                                                       .copies = 1,
                                                       .stages = blocks == 1 ? 3 : STAGES,
-                                                      .tile_rows = side_rows + bands * BAND,
+                                                      .tile_rows = side_rows + bands * PATCH,
                                                       .tile_columns = 32,
                                                       .cell = TENSOR_CELL,
                                                       .side_rows = side_rows});

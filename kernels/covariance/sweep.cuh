@@ -67,8 +67,6 @@ template <class Sums> INLINE void sweep(const gl_covariance_arguments &arguments
 
     RESULT *partials = piece_partials(arguments, stacked_piece);
     for (int slot = threadIdx.x; slot < own.slots(); slot += THREADS) {
-        if (PIECE_PATCHES && !is_summed(arguments.c, own.element(slot)))
-            continue;
         RESULT sum = shared[slot];
 #pragma unroll 16
         for (int copy = 1; copy < Sums::COPIES; copy++)
@@ -80,8 +78,7 @@ template <class Sums> INLINE void sweep(const gl_covariance_arguments &arguments
             partials[slice * piece::SLOTS + slot] = sum;
     }
     if (arguments.slices > 1) {
-        constexpr bool ALWAYS_MANY =
-            PIECE_PATCHES || 2 * piece::SLOTS * sizeof(RESULT) > GL_COVARIANCE_FEW_BYTES;
+        constexpr bool ALWAYS_MANY = 2 * piece::SLOTS * sizeof(RESULT) > GL_COVARIANCE_FEW_BYTES;
         if (ALWAYS_MANY || !arguments.counters ||
             !last_block_to_arrive(arguments.counters + stacked_piece, slices))
             return;
