@@ -6,10 +6,6 @@ constexpr int BLOCK = GL_COVARIANCE_COMBINE_THREADS;
 // Each rounding of a total that one slice dominates would count in full.
 using total = choose<COMPLEX, complex128, double>;
 
-template <class To, class From> INLINE To converted(From value) {
-    return from_parts<To>(real_part(value), imag_part(value));
-}
-
 extern "C" __global__ void __launch_bounds__(BLOCK)
     covariance_combine(const __grid_constant__ gl_covariance_arguments arguments) {
     await_earlier_kernels();

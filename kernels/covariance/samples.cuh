@@ -16,10 +16,6 @@ constexpr bool FLAT = BY_COLUMNS && PITCH < TILE_ROWS;
 constexpr int TILE_SIZE =
     (BY_COLUMNS ? TILE_COLUMNS : TILE_ROWS) * PITCH + (FLAT && PAIRED ? 2 : 0);
 
-INLINE RESULT widened(ELEMENT value) {
-    return from_parts<RESULT>(real_part(value), imag_part(value));
-}
-
 struct global_samples {
     // Slices take tiles in turn, which suits memory. Large tiles would leave their work uneven.
     static constexpr bool ADJACENT = PIECE_PATCHES > 0;
@@ -58,13 +54,13 @@ struct global_samples {
 
     INLINE RESULT operator()(int row, int64_t column) const {
         const gl_stack &x = arguments.x;
-        return widened(data[row * x.row_stride + column * x.column_stride]) - centre(row);
+        return converted<RESULT>(data[row * x.row_stride + column * x.column_stride]) - centre(row);
     }
 
     // The second factor of a term.
     INLINE RESULT right(int row, int64_t column) const {
         const gl_stack &y = arguments.y;
-        return CROSS ? widened(right_data[row * y.row_stride + column * y.column_stride])
+        return CROSS ? converted<RESULT>(right_data[row * y.row_stride + column * y.column_stride])
                      : (*this)(row, column);
     }
 
@@ -90,7 +86,7 @@ struct staged_samples {
     const real *weights;
 
     INLINE RESULT operator()(int row, int column) const {
-        RESULT value = widened(tile(FLAT ? min(row, PITCH - 1) : row, column));
+        RESULT value = converted<RESULT>(tile(FLAT ? min(row, PITCH - 1) : row, column));
         return ADJUSTED ? value - centres[row] : value;
     }
 

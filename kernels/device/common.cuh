@@ -83,6 +83,10 @@ template <class T> INLINE T from_parts(real_of<T> re, real_of<T> im) {
         return re;
 }
 
+template <class To, class From> INLINE To converted(From value) {
+    return from_parts<To>(real_part(value), imag_part(value));
+}
+
 template <class T> INLINE T conj(T a) { return a; }
 template <class R> INLINE complex<R> conj(complex<R> a) { return {a.re, -a.im}; }
 template <class T> INLINE T conj_if(bool wanted, T a) { return wanted ? conj(a) : a; }

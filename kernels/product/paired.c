@@ -46,7 +46,7 @@ static void lay_out(const gl_product *product, paired_options *options) {
 /* The bands are as few as the registers allow. Heavy arithmetic gets longer tiles, if they fit,
  * since it stops while a tile's copies are started. */
 static paired_options choose_options(const gl_product *product, int shared_bytes) {
-    enum { MOST_UNITS = 18, LEAST_LINE = 512, TILE_BYTES = 32 << 10, RESERVED_BYTES = 1024 };
+    enum { MOST_UNITS = 18, LEAST_LINE = 512, TILE_BYTES = 32 << 10 };
     int parts = gl_dtype_is_complex(product->dtype) ? 2 : 1;
     paired_options options = {product->dtype, (int)product->c.rows, (int)product->c.columns,
                               .bands = 1};
@@ -62,7 +62,7 @@ static paired_options choose_options(const gl_product *product, int shared_bytes
     longer.samples *= 2;
     lay_out(product, &options);
     lay_out(product, &longer);
-    bool fits = GL_PAIRED_BLOCKS * (longer.shared_bytes + RESERVED_BYTES) <= shared_bytes;
+    bool fits = GL_PAIRED_BLOCKS * (longer.shared_bytes + GL_RESERVED_SHARED_BYTES) <= shared_bytes;
     return options.bands > 1 && fits ? longer : options;
 }
 

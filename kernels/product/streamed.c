@@ -83,15 +83,14 @@ static int blocks_without_spills(const streamed_options *options) {
 /* Finds the most blocks that fit, perhaps none, and then the largest chunk. A tile of rows is
  * stored whole. */
 static void fit(const gl_product *product, int shared_bytes, streamed_options *options) {
-    enum { RESERVED_BYTES = 1024 }; /* for each block */
     int strips = strips_of(options);
     int most_chunks = gl_stack_runs_along_rows(&product->c) ? 1 : strips;
     for (options->blocks = blocks_without_spills(options); options->blocks > 0; options->blocks--)
         for (int chunks = 1; chunks <= most_chunks; chunks++) {
             options->chunk = (int)gl_ceil_div(strips, chunks);
             lay_out(product, options);
-            if (options->blocks * (options->shared_bytes + RESERVED_BYTES) <=
-                shared_bytes + RESERVED_BYTES)
+            if (options->blocks * (options->shared_bytes + GL_RESERVED_SHARED_BYTES) <=
+                shared_bytes + GL_RESERVED_SHARED_BYTES)
                 return;
         }
 }

@@ -34,10 +34,6 @@ INLINE ELEMENT add_term(ELEMENT form, ELEMENT t, ELEMENT s) {
     return mul_add(t, conj(NORMS ? t : s), form);
 }
 
-template <class Value> INLINE Value converted(ELEMENT value) {
-    return from_parts<Value>(real_part(value), imag_part(value));
-}
-
 using wide = choose<is_complex<ELEMENT>, complex128, double>;
 
 // The form in NumPy's order and in double precision, for where a faster way runs out of range.

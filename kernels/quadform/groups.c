@@ -54,15 +54,17 @@ typedef struct {
 } block_shape;
 
 static block_shape shape_block(const fused_call *call, panel_shape shape, gl_tile tile) {
-    enum { STREAM_STAGES = 2, RESERVED_BYTES = 1 << 10, STATIC_BYTES = 1 << 10 };
+    enum { STREAM_STAGES = 2, STATIC_BYTES = 1 << 10 };
     bool shallow = shape.depth <= SHALLOW_DEPTH;
     int stages = shape.slices == 1 ? shape.panels : STREAM_STAGES, buffers = shallow ? 2 : 1;
-    int fitting = (gl_device_describe(call->device)->shared_bytes + RESERVED_BYTES) /
-                  (stages * PANEL_BYTES + buffers * tile.bytes + STATIC_BYTES + RESERVED_BYTES);
+    int fitting =
+        (gl_device_describe(call->device)->shared_bytes + GL_RESERVED_SHARED_BYTES) /
+        (stages * PANEL_BYTES + buffers * tile.bytes + STATIC_BYTES + GL_RESERVED_SHARED_BYTES);
     int with_registers = call->dtype == GL_FLOAT32 ? 5 : shallow ? 4 : 3;
     int team = fitting > 1 ? 1 : 2, blocks = (int)gl_min(fitting, with_registers);
     int bytes = team * stages * PANEL_BYTES + buffers * tile.bytes;
-    return (block_shape){team, stages, buffers, bytes, blocks, blocks * (bytes + RESERVED_BYTES)};
+    return (block_shape){team,  stages, buffers,
+                         bytes, blocks, blocks * (bytes + GL_RESERVED_SHARED_BYTES)};
 }
 
 static gl_status launch_groups(const fused_call *call, panel_shape shape,

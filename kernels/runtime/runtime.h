@@ -66,6 +66,8 @@ typedef struct {
 
 /* Compiles the kernel if need be, and queues it. A launch of no blocks does nothing. */
 gl_status gl_run(gl_device *device, const gl_launch *launch, const void *arguments);
+/* What the driver adds to each block's shared memory, from sm_80 on. */
+enum { GL_RESERVED_SHARED_BYTES = 1024 };
 /* How many of this launch's blocks the card holds at once. */
 gl_status gl_resident_blocks(gl_device *device, const gl_launch *launch, int *blocks);
 
