@@ -69,7 +69,7 @@ def test_stacks_scales_and_strided_results(dtype):
     inside = framed.mT[:, 1:-1, 1:-1].get()
     assert_same(framed.mT, np.pad(inside, ((0, 0), (1, 1), (1, 1))))
     if ON_GPU:
-        assert_same(inside, got)
+        assert_same(framed.mT[:, 1:-1, 1:-1], got)
     else:  # NumPy sums in another order for a transposed result
         assert error_in_eps(inside, x, y.getH()) <= 4
 
